@@ -1,0 +1,1 @@
+"""Pick which item to label next, and stop when labels no longer pay."""

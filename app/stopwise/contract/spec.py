@@ -1,0 +1,77 @@
+"""A queue's settings."""
+
+from collections import Counter
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from stopwise.contract.base import MAX_CLASSES, Amount, Count, Name, PositiveAmount, Request, Text
+
+
+class Prices(Request):
+    """In any one currency. gamma = label / (error x predictions)."""
+
+    label: Amount
+    """What one label costs."""
+    error: PositiveAmount
+    """What one wrong prediction costs."""
+    predictions: PositiveAmount
+    """How many predictions the model will make."""
+
+
+class ModelGoal(Request):
+    """The cheapest classifier: minimise error + gamma x labels."""
+
+    kind: Literal["model"] = "model"
+
+
+class QueueSpec(Request):
+    dataset: Name
+    classes: Annotated[list[Text], Field(max_length=MAX_CLASSES)] = []
+    """At least two, unless `open_classes` is set."""
+    gamma: Amount | None = None
+    """The drop in error rate that one label must buy. Give this or `prices`."""
+    prices: Prices | None = None
+    mistake_weights: dict[Text, dict[Text, Amount]] | None = None
+    """`{true class: {predicted class: weight}}`: how many ordinary errors a mistake counts as (default 1)."""
+    learner: Text = "auto"
+    sampling: Text = "auto"
+    stopping: Text = "auto"
+    budget: Count | None = None
+    """Hard cap on labels paid for."""
+    max_lag: Count | None = None
+    """Labels that the serving model may be behind; 0 is sequential. Default: 8, or a tenth of the labels."""
+    seed: Count = 0
+    open_classes: bool = False
+    """Whether an answer may name a new class."""
+    goal: ModelGoal = ModelGoal()
+    lease_seconds: Annotated[float, Field(gt=0, le=30 * 86_400)] = 600
+    """How long an annotator may hold an item before it goes to another."""
+    observations: Annotated[int, Field(ge=1, le=1_000)] = 1
+    """Random draws in one round of `random` or `mixed` sampling."""
+    look_ahead: Annotated[int, Field(ge=1, le=1_000)] = 1
+    """Rounds that `obsv` looks ahead."""
+
+    @property
+    def label_price(self) -> float:
+        """Gamma, however it was given; 0 where labels have no price."""
+        if self.prices:
+            return self.prices.label / (self.prices.error * self.prices.predictions)
+        return self.gamma or 0.0
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.gamma is not None and self.prices:
+            raise ValueError("give gamma or prices, not both")
+        if self.gamma is None and not self.prices and self.stopping != "never":
+            raise ValueError("give gamma or prices, so that the queue knows when to stop")
+        if len(self.classes) < 2 and not self.open_classes:
+            raise ValueError("classes needs at least two names, unless open_classes is true")
+        if repeated := [name for name, count in Counter(self.classes).items() if count > 1]:
+            raise ValueError(f"classes repeats {repeated[0]!r}")
+        for actual, row in (self.mistake_weights or {}).items():
+            if unknown := sorted({actual, *row} - set(self.classes)):
+                raise ValueError(f"mistake_weights names {unknown[0]!r}, which is not in classes")
+            if row.get(actual):
+                raise ValueError(f"mistake_weights gives the right answer {actual!r} a weight")
+        return self

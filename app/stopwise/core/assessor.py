@@ -1,0 +1,98 @@
+"""Runs a stop rule along the log."""
+
+from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
+
+from stopwise.contract.spec import QueueSpec
+from stopwise.core.events import Measured
+from stopwise.core.ledger import Label, Ledger
+from stopwise.core.pool import Pool
+from stopwise.core.results import Assessment
+from stopwise.core.rule import Observation, StopRule, Tally, Terms
+from stopwise.core.sampler import Sampler
+
+
+class Assessor:
+    """Reads only what is new, unless a correction or a new setting makes it start again.
+
+    Either way the result is that of one pass over the whole log.
+    """
+
+    def __init__(
+        self, pool: Pool, rule: Callable[[Terms], StopRule], sampler: Sampler, spec: QueueSpec | None = None
+    ) -> None:
+        """`spec` stands in for the ledger's settings, to ask what another price would have done."""
+        self._make_rule = rule
+        self._sampler = sampler
+        self._spec = spec
+        self._given = pool.given_labels()
+        self._pool_size = int(np.count_nonzero(pool.twins == np.arange(len(pool.twins))))
+        self._version: tuple[int, int] | None = None
+
+    def assess(self, ledger: Ledger) -> Assessment:
+        stopped_at = self.advance(ledger)
+        return Assessment(
+            edition=ledger.edition,
+            inputs=ledger.changes + ledger.measurements,
+            paid=self._tally.paid,
+            stopped_at=stopped_at,
+            outlook=self._rule.outlook(self._tally),
+            unseen_classes=[name for name, code in self._codes.items() if not self._tally.class_counts[code]],
+        )
+
+    def advance(self, ledger: Ledger, *, until_stop: bool = False) -> int | None:
+        """Take in the ledger; gives the labels paid for when the rule first said stop, if it has."""
+        if self._version != (ledger.edition, ledger.rewrites):
+            self._restart(ledger)
+        while self._read < len(ledger.trail) and not (until_stop and self._stopped_at is not None):
+            step = ledger.trail[self._read]
+            self._read += 1
+            if isinstance(step, Measured):
+                self._rule.notice(step)
+                self._check()
+            elif not step.withdrawn:
+                self._take(step, ledger)
+        return self._stopped_at
+
+    def _restart(self, ledger: Ledger) -> None:
+        spec = self._spec or ledger.spec
+        self._version = (ledger.edition, ledger.rewrites)
+        self._rule = self._make_rule(Terms(spec, self._sampler.round_size, self._pool_size))
+        self._codes = {name: code for code, name in enumerate(spec.classes)}
+        self._tally = Tally(np.zeros(len(spec.classes), np.int64), size=len(self._given))
+        for name, count in Counter(self._given.values()).items():
+            self._tally.class_counts[self._codes[ledger.current_name(name)]] += count
+        self._read = 0
+        self._stopped_at: int | None = None
+        # Free labels are no evidence, so alone they cannot show that more would be useless.
+        if not self._given:
+            self._check()
+
+    def _take(self, label: Label, ledger: Ledger) -> None:
+        tally = self._tally
+        tally.paid += label.annotator is not None
+        if replaced := self._given.get(label.item):
+            tally.size -= 1
+            tally.class_counts[self._codes[ledger.current_name(replaced)]] -= 1
+        if label.name is None:
+            tally.refused += 1
+            return
+        actual = self._codes[label.name]
+        tally.size += 1
+        tally.class_counts[actual] += 1
+        stamp = ledger.stamps.get(label.item)
+        if stamp and label.annotator is not None:
+            predicted = None if stamp.prediction is None else self._codes[stamp.prediction]
+            is_evidence = stamp.lane == "random" or self._sampler.picks_are_evidence
+            self._rule.observe(
+                Observation(actual, predicted, stamp.confidence, stamp.trained_on, is_evidence)
+            )
+            if is_evidence:
+                self._check()
+
+    def _check(self) -> None:
+        # Late answers sharpen the estimate but never lift a stop.
+        if self._stopped_at is None and self._rule.should_stop(self._tally):
+            self._stopped_at = self._tally.paid

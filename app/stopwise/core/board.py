@@ -1,0 +1,118 @@
+"""One queue as a request sees it, and the choice between asking, waiting and stopping."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from stopwise.core.events import Event, Lane, Leased, Stamp
+from stopwise.core.ledger import Ledger
+from stopwise.core.results import Assessment, Pick, Plan
+
+StopReason = Literal["not_worth_it", "budget", "pool_exhausted", "certified", "paused"]
+WaitReason = Literal["training", "assessing", "ranking", "items_held"]
+
+
+@dataclass(frozen=True)
+class Stop:
+    reason: StopReason
+
+
+@dataclass(frozen=True)
+class Wait:
+    reason: WaitReason
+
+
+@dataclass
+class Board:
+    ledger: Ledger
+    plan: Plan | None = None
+    assessment: Assessment | None = None
+    unsaved: list[Event] = field(default_factory=list)
+    """Events recorded since the owner last stored them."""
+
+    def record(self, event: Event) -> None:
+        self.ledger.apply(event)
+        self.unsaved.append(event)
+
+    @property
+    def lag(self) -> int:
+        return self.plan.lag(self.ledger) if self.plan else self.ledger.changes
+
+    @property
+    def is_fresh(self) -> bool:
+        """Whether the workers have caught up with everything."""
+        return self._behind(0) is None
+
+    def stop(self) -> Stop | None:
+        ledger, plan, assessment = self.ledger, self.plan, self.assessment
+        if ledger.paused:
+            return Stop("paused")
+        if assessment and assessment.edition == ledger.edition and assessment.stopped_at is not None:
+            return Stop("not_worth_it")
+        if ledger.spec.budget is not None and ledger.paid >= ledger.spec.budget:
+            return Stop("budget")
+        if plan and not ledger.pending and self._is_used_up(plan):
+            return Stop("pool_exhausted")
+        return None
+
+    def next(self, annotator: str, now: float) -> Leased | Wait | Stop:
+        """The annotator's lease, recorded if it is new, or why there is none."""
+        ledger = self.ledger
+        stop, wait = self.stop(), self._behind(ledger.max_lag)
+        # A correction may lift the rule's stop, so a sequential queue waits to know.
+        if stop and not (stop.reason == "not_worth_it" and wait and ledger.max_lag == 0):
+            return stop
+        live = [lease for lease in ledger.leases.values() if lease.expires_at > now]
+        for lease in reversed(live):
+            if lease.annotator == annotator:
+                return lease
+        if wait:
+            return wait
+        if ledger.spec.budget is not None and ledger.paid + len(live) >= ledger.spec.budget:
+            return Wait("items_held")
+
+        held = {lease.item for lease in live}
+        returned = [item for item in ledger.pending if item not in held]
+        for item in returned:
+            if annotator not in ledger.pending[item]:
+                return self.lease(item, annotator, now)
+        drawn = self._draw(annotator, now)
+        if drawn == Wait("items_held") and returned:
+            # Only items that this annotator skipped are left; each comes round in turn.
+            return self.lease(returned[ledger.head // 2 % len(returned)], annotator, now)
+        return drawn
+
+    def lease(self, item: int, annotator: str, now: float, stamp: Stamp | None = None) -> Leased:
+        lease = Leased(now, item, annotator, now + self.ledger.spec.lease_seconds, stamp)
+        self.record(lease)
+        return lease
+
+    def _behind(self, allowed: int) -> Wait | None:
+        ledger, plan, assessment = self.ledger, self.plan, self.assessment
+        if not plan or plan.edition != ledger.edition or plan.lag(ledger) > allowed:
+            return Wait("training")
+        if not assessment or assessment.edition != ledger.edition or assessment.lag(ledger) > allowed:
+            return Wait("assessing")
+        return None
+
+    def _draw(self, annotator: str, now: float) -> Leased | Wait:
+        ledger, plan = self.ledger, self.plan
+        assert plan
+        lanes: list[tuple[Lane, list[Pick], bool]] = [
+            ("random", plan.random, plan.more_random),
+            ("active", plan.active, plan.more_active),
+        ]
+        if ledger.random_draws >= plan.random_share * (len(ledger.stamps) + 1):
+            lanes.reverse()
+        for lane, picks, more in lanes:
+            for pick in picks:
+                if ledger.is_untouched(pick.item):
+                    stamp = Stamp(lane, pick.prediction, pick.confidence, plan.trained_on)
+                    return self.lease(pick.item, annotator, now, stamp)
+            if more:
+                return Wait("ranking")
+        return Wait("items_held")
+
+    def _is_used_up(self, plan: Plan) -> bool:
+        if plan.more_random or plan.more_active:
+            return False
+        return not any(self.ledger.is_untouched(pick.item) for pick in (*plan.random, *plan.active))

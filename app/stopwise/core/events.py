@@ -1,0 +1,81 @@
+"""What can happen to a queue. The log of these is the truth, and their JSON is a stored format.
+
+An item is named by its position in the data set; identical items go by the position of the first.
+"""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Lane = Literal["random", "active"]
+
+
+class Stamp(Struct, frozen=True):
+    """What the model said of an item when it was first drawn, before any model had trained on it."""
+
+    lane: Lane
+    prediction: str | None
+    confidence: float
+    trained_on: int
+
+
+class _Event(Struct, frozen=True, tag=str.lower, tag_field="kind", omit_defaults=True):
+    at: float
+
+
+class Leased(_Event, frozen=True):
+    item: int
+    annotator: str
+    expires_at: float
+    stamp: Stamp | None = None
+
+
+class Skipped(_Event, frozen=True):
+    item: int
+    annotator: str
+
+
+class Answered(_Event, frozen=True):
+    """A first answer or a correction. No label means that the item is unnameable."""
+
+    item: int
+    annotator: str
+    revision: int
+    label: str | None
+
+
+class Undone(_Event, frozen=True):
+    item: int
+    annotator: str
+    revision: int
+
+
+class Imported(_Event, frozen=True):
+    labels: dict[int, str]
+
+
+class Changed(_Event, frozen=True):
+    """New values for fields of the queue's settings."""
+
+    settings: dict[str, Any]
+
+
+class Merged(_Event, frozen=True):
+    """Class `old` becomes `new`, which is a plain renaming if `new` did not exist."""
+
+    old: str
+    new: str
+
+
+class Paused(_Event, frozen=True):
+    paused: bool
+
+
+class Measured(_Event, frozen=True):
+    """What a stop rule's gauge read off a newly trained model."""
+
+    trained_on: int
+    signals: dict[str, float]
+
+
+Event = Leased | Skipped | Answered | Undone | Imported | Changed | Merged | Paused | Measured

@@ -1,0 +1,61 @@
+"""What workers publish for requests to read. Both can be rebuilt from the log."""
+
+from msgspec import Struct
+
+from stopwise.core.ledger import Ledger
+
+
+class Pick(Struct, frozen=True, array_like=True):
+    item: int
+    prediction: str | None
+    confidence: float
+
+
+class Plan(Struct, frozen=True):
+    """The next few items of each lane, none of which the model has trained on."""
+
+    edition: int
+    changes: int
+    trained_on: int
+    random_share: float
+    random: list[Pick]
+    active: list[Pick]
+    more_random: bool
+    more_active: bool
+    """Whether the pool holds more items for the lane than are listed."""
+
+    def lag(self, ledger: Ledger) -> int:
+        return ledger.changes - self.changes
+
+
+class CurvePoint(Struct, frozen=True, array_like=True):
+    """Expected error with a 90% interval, after training on so many labels."""
+
+    size: int
+    mean: float
+    low: float
+    high: float
+
+
+class Outlook(Struct, frozen=True):
+    now: CurvePoint
+    horizon: int
+    gain: float
+    """The expected drop in error from `horizon` more labels."""
+    labels_to_go: tuple[int, int, int] | None
+    """Likely number of further labels, then the ends of a 90% interval; None if the rule cannot tell."""
+    curve: list[CurvePoint]
+
+
+class Assessment(Struct, frozen=True):
+    edition: int
+    inputs: int
+    """Label changes and measurements taken into account."""
+    paid: int
+    stopped_at: int | None
+    """Labels paid for when the rule first said stop."""
+    outlook: Outlook
+    unseen_classes: list[str]
+
+    def lag(self, ledger: Ledger) -> int:
+        return ledger.changes + ledger.measurements - self.inputs

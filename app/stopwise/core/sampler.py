@@ -1,0 +1,29 @@
+"""What a sampling strategy must do."""
+
+from abc import ABC, abstractmethod
+
+from stopwise.contract.spec import QueueSpec
+from stopwise.core.learning import Training
+from stopwise.core.pool import Indices
+
+
+class Sampler(ABC):
+    """Items come in two lanes: random draws, which are honest evidence of the error, and active picks."""
+
+    reserved_share = 0.0
+    """The share of the pool kept for random draws. Active picks would leave it easier than new data."""
+    picks_are_evidence = False
+    """Whether the stop rule is to treat active picks as if they were random."""
+    round_size = 1
+    """Labels that one round asks for."""
+
+    def __init__(self, spec: QueueSpec) -> None:
+        self.spec = spec
+
+    def random_share(self, training: Training) -> float:
+        """The share of all draws so far that should have been random."""
+        return self.reserved_share
+
+    @abstractmethod
+    def rank(self, training: Training, candidates: Indices, count: int) -> Indices:
+        """The best `count` of the candidates, best first. They come in random order, which breaks ties."""

@@ -1,0 +1,54 @@
+"""Keeps a model in step with the ledger."""
+
+import numpy as np
+
+from stopwise.core.learning import Learner, Training, fit, mistake_costs
+from stopwise.core.ledger import Label, Ledger
+from stopwise.core.pool import Pool
+
+_REFUSED = -1
+
+
+class Trainer:
+    def __init__(self, pool: Pool, learner: Learner, seed: int) -> None:
+        self._pool = pool
+        self._learner = learner
+        self._order = pool.random_order(seed)
+        self._given = pool.given_labels()
+        self._version: tuple[int, int] | None = None
+        self._training: Training | None = None
+        self._changes = 0
+
+    def train(self, ledger: Ledger) -> Training:
+        """The model of every current label; the same object as last time if none has changed."""
+        classes = ledger.spec.classes
+        codes = {name: code for code, name in enumerate(classes)}
+        if self._version != (ledger.edition, ledger.rewrites):
+            self._version = (ledger.edition, ledger.rewrites)
+            self._known = {item: codes[ledger.current_name(name)] for item, name in self._given.items()}
+            self._read = 0
+        elif self._training and self._changes == ledger.changes:
+            return self._training
+
+        self._training = None
+        for step in ledger.trail[self._read :]:
+            if isinstance(step, Label) and not step.withdrawn:
+                self._known[step.item] = _REFUSED if step.name is None else codes[step.name]
+        self._read, self._changes = len(ledger.trail), ledger.changes
+
+        known = np.fromiter(self._known, np.int64, len(self._known))
+        answers = np.fromiter(self._known.values(), np.int64, len(self._known))
+        named = answers != _REFUSED
+        items, labels = known[named], answers[named]
+        self._training = Training(
+            features=self._pool.features,
+            order=self._order,
+            items=items,
+            labels=labels,
+            classes=len(classes),
+            refused=known[~named],
+            costs=mistake_costs(ledger.spec),
+            learner=self._learner,
+            model=fit(self._learner, items, labels, len(classes)),
+        )
+        return self._training

@@ -1,0 +1,1 @@
+"""Items to the arrays that learners read."""

@@ -1,0 +1,5 @@
+"""The default learner."""
+
+from stopwise.learners.adaboost import AdaBoost
+
+METHOD = AdaBoost

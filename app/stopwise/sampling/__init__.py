@@ -1,0 +1,1 @@
+"""Sampling strategies, one to a module. Names that start with an underscore are shared parts."""

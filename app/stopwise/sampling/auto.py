@@ -1,0 +1,5 @@
+"""The default sampling."""
+
+from stopwise.sampling.mixed import Mixed
+
+METHOD = Mixed

@@ -1,0 +1,1 @@
+"""Stop rules, one to a module. Names that start with an underscore are shared parts."""

@@ -1,0 +1,5 @@
+"""The default stop rule."""
+
+from stopwise.stopping.obsv import Obsv
+
+METHOD = Obsv

@@ -1,0 +1,1 @@
+"""Processes that run Stopwise's jobs."""
