@@ -22,6 +22,15 @@ class ReadOptions(BaseModel):
     ignore_columns: list[str] = []
     """Shown to annotators but not learned from. Repeat the field or separate names with commas."""
     features: str = "auto"
+    folder_labels: bool = False
+    """In a zip of images, take each folder's name as the known label of the images in it."""
+    model: str | None = None
+    """The hub name, as owner/name, of the model that embeds texts or images."""
+
+
+class Skipped(Reply):
+    name: str
+    reason: str
 
 
 class Report(Reply):
@@ -31,6 +40,8 @@ class Report(Reply):
     """Items identical to an earlier one. They are asked about once and share its label."""
     labels: dict[str, int] = {}
     """Items per value of `label_column`."""
+    skipped: list[Skipped] = []
+    """Broken files of an archive, which were left out."""
 
 
 class Progress(Reply):

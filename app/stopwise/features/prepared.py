@@ -1,11 +1,23 @@
 """What preparing an upload produces."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from stopwise.contract.datasets import Kind, Report
 from stopwise.core.pool import Arrays, Pool
 from stopwise.items import Items
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the job that runs slow featurising lends to it."""
+
+    progress: Callable[[float], None] = lambda done: None
+    """Is told the share done, from 0 to 1."""
+    cache: Path | None = None
+    """A folder for finished chunks, so that work resumes after a crash and is reused."""
 
 
 @dataclass(frozen=True)
