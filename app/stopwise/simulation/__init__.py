@@ -1,0 +1,1 @@
+"""Replays labelled data through the same core that serves a queue."""

@@ -1,0 +1,192 @@
+"""One labelling run, driven through the service's own core with the true labels as annotators."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+import msgspec
+import numpy as np
+
+from stopwise import methods
+from stopwise.contract.spec import QueueSpec
+from stopwise.core import planner
+from stopwise.core.assessor import Assessor
+from stopwise.core.board import Board, Stop, StopReason
+from stopwise.core.events import Answered, Changed, Leased, Measured
+from stopwise.core.learning import Learner, Training
+from stopwise.core.ledger import Ledger
+from stopwise.core.pool import Features
+from stopwise.core.rule import Gauge, StopRule
+from stopwise.core.sampler import Sampler
+from stopwise.core.trainer import Trainer
+from stopwise.simulation.task import Task
+from stopwise.stopping.never import Never
+
+MakeLearner = Callable[[Features, int], Learner]
+MakeSampler = Callable[[QueueSpec], Sampler]
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """How a run departs from one careful annotator. Model lag is the queue's own `max_lag`, by default 0."""
+
+    wrong: float = 0.0
+    """The share of answers that name another class, drawn uniformly."""
+    annotators: int = 1
+    """Items that are out at once; they are answered in the order they were handed out."""
+    growth: float = 0.0
+    """Refit only when the labels have grown by this share, which makes long runs cheap."""
+
+
+@dataclass
+class Run:
+    task: Task
+    ledger: Ledger
+    sampler: Sampler
+    training: Training
+    """On every label."""
+    reason: StopReason
+    errors: dict[int, float] = field(repr=False)
+    """Test error by labels paid for, at each refit. Empty without a test set."""
+    annotators: int = 1
+
+    def stop_of(self, rule: type[StopRule], spec: QueueSpec) -> int | None:
+        """The labels that another rule or price would have paid for; None if it never said stop."""
+        stop = Assessor(self.task.pool, rule, self.sampler, spec).advance(self.ledger, until_stop=True)
+        # The other annotators still hand in what they hold.
+        return stop and min(stop + self.annotators - 1, self.ledger.paid)
+
+    def error_at(self, paid: int) -> float:
+        """The test error had the run ended after `paid` labels, with a model trained on all of them."""
+        if paid in self.errors:
+            return self.errors[paid]
+        assert self.task.holdout
+        later = list(self.ledger.labels.values())[paid:]
+        size = len(self.training.items) - sum(label.name is not None for label in later)
+        earlier = replace(
+            self.training, items=self.training.items[:size], model=self.training.earlier_model(size)
+        )
+        return self.task.holdout.error(earlier, self.ledger.spec.classes)
+
+
+def replay(
+    task: Task,
+    spec: QueueSpec,
+    conditions: Conditions | None = None,
+    *,
+    learner: MakeLearner | None = None,
+    sampler: MakeSampler | None = None,
+    rule: type[StopRule] | None = None,
+    gauges: Sequence[Gauge] = (),
+) -> Run:
+    """Label until the queue stops. A method given as a class takes the place of the name in `spec`.
+
+    To score many rules and prices on one run, use `stopping="never"` with a budget, pass those rules' `gauges`
+    and call `Run.stop_of`.
+    """
+    conditions = conditions or Conditions()
+    workers = _Workers(
+        task,
+        Board(_PacedLedger(spec, conditions.growth)),
+        (learner or methods.load("learners", spec.learner))(task.pool.features, spec.seed),
+        (sampler or methods.load("sampling", spec.sampling))(spec),
+        rule or methods.load("stopping", spec.stopping),
+        gauges,
+    )
+    board, ledger = workers.board, workers.board.ledger
+    answers = _answers(task.labels, conditions.wrong, spec.seed)
+    idle = deque(f"a{number + 1}" for number in range(conditions.annotators))
+    held: deque[Leased] = deque()
+    while True:
+        while idle and isinstance(step := workers.next(idle[0]), Leased):
+            held.append(step)
+            idle.popleft()
+        if not held:
+            break
+        lease = held.popleft()
+        answer = answers[lease.item]
+        if answer is not None and answer not in ledger.spec.classes:
+            board.record(Changed(0, {"classes": [*ledger.spec.classes, answer]}))
+        board.record(Answered(0, lease.item, lease.annotator, 0, answer))
+        idle.append(lease.annotator)
+    assert isinstance(step, Stop), step
+    training = workers.train()
+    return Run(task, ledger, workers.sampler, training, step.reason, workers.errors, conditions.annotators)
+
+
+class _PacedLedger(Ledger):
+    def __init__(self, spec: QueueSpec, growth: float) -> None:
+        super().__init__(spec)
+        self._growth = growth
+
+    @property
+    def max_lag(self) -> int:
+        return max(self.spec.max_lag or 0, int(self._growth * len(self.labels)))
+
+
+class _Workers:
+    """The service's jobs. The rule keeps up with every answer; training waits as long as the lag allows."""
+
+    def __init__(
+        self,
+        task: Task,
+        board: Board,
+        learner: Learner,
+        sampler: Sampler,
+        rule: type[StopRule],
+        gauges: Sequence[Gauge],
+    ) -> None:
+        self.board = board
+        self.sampler = sampler
+        self.errors: dict[int, float] = {}
+        self._holdout = task.holdout
+        self._trainer = Trainer(task.pool, learner, board.ledger.spec.seed)
+        self._assessor = Assessor(task.pool, rule, sampler)
+        self._can_stop = rule is not Never
+        self._gauges = [gauge for gauge in (*gauges, rule.gauge()) if gauge]
+        board.assessment = self._assessor.assess(board.ledger)
+
+    def next(self, annotator: str) -> object:
+        self._assess()
+        step = self.board.next(annotator, 0)
+        if isinstance(step, Leased | Stop):
+            return step
+        self._retrain()
+        self._assess()
+        return self.board.next(annotator, 0)
+
+    def train(self) -> Training:
+        ledger = self.board.ledger
+        training = self._trainer.train(ledger)
+        if self._holdout and ledger.paid not in self.errors:
+            self.errors[ledger.paid] = self._holdout.error(training, ledger.spec.classes)
+        return training
+
+    def _retrain(self) -> None:
+        board, training = self.board, self.train()
+        labels_changed = not board.plan or board.plan.lag(board.ledger) > 0
+        board.plan = planner.plan(board.ledger, training, self.sampler)
+        if labels_changed and (signals := {k: v for read in self._gauges for k, v in read(training).items()}):
+            board.record(Measured(0, len(training.items), signals))
+
+    def _assess(self) -> None:
+        # The outlook is only for display and costs more than the decision, so the first one stays.
+        board, ledger = self.board, self.board.ledger
+        assert board.assessment
+        board.assessment = msgspec.structs.replace(
+            board.assessment,
+            edition=ledger.edition,
+            inputs=ledger.changes + ledger.measurements,
+            paid=ledger.paid,
+            stopped_at=self._assessor.advance(ledger) if self._can_stop else None,
+        )
+
+
+def _answers(labels: Sequence[str | None], wrong: float, seed: int) -> list[str | None]:
+    answers = list(labels)
+    names = sorted({name for name in labels if name is not None})
+    random = np.random.default_rng([seed, 2])
+    for item in np.flatnonzero(random.random(len(labels)) < wrong):
+        if answers[item] is not None and (others := [name for name in names if name != answers[item]]):
+            answers[item] = others[random.integers(len(others))]
+    return answers

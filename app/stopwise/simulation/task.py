@@ -1,0 +1,68 @@
+"""Labelled data, split into a pool to label and a test set to score models on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from stopwise.core.learning import Training, choose
+from stopwise.core.pool import Features, Indices, Pool
+
+MAX_POOL = 4_000
+MAX_TEST = 2_500
+
+
+@dataclass(frozen=True)
+class Holdout:
+    features: Features
+    labels: Sequence[str]
+
+    def error(self, training: Training, classes: Sequence[str]) -> float:
+        """The share of wrong predictions, or their mean weight where mistakes have weights."""
+        if not classes:
+            return 1.0
+        names, actual = self._coded
+        codes = {name: code for code, name in enumerate(classes)}
+        # The last row is for classes that the queue has not met, which it always gets wrong.
+        known = 1 - np.eye(len(classes)) if training.costs is None else training.costs
+        costs = np.vstack([known, np.ones(len(classes))])[[codes.get(name, -1) for name in names]]
+        if not len(training.items) and training.costs is None:
+            return float(costs.mean(axis=1)[actual].mean())  # A blind guess.
+        probabilities = training.model.probabilities(self.features, np.arange(len(actual)))
+        return float(costs[actual, choose(probabilities, training.costs)[0]].mean())
+
+    @cached_property
+    def _coded(self) -> tuple[list[str], Indices]:
+        names, actual = np.unique(np.array(self.labels, object), return_inverse=True)
+        return names.tolist(), actual
+
+
+@dataclass(frozen=True)
+class Task:
+    pool: Pool
+    labels: Sequence[str | None]
+    """The true label of each item of the pool; None for an unnameable one."""
+    holdout: Holdout | None = None
+
+    @classmethod
+    def of(cls, labelled: Pool, pool_rows: Indices, test_rows: Indices) -> "Task":
+        """Hide the labels of `pool_rows`, and test on `test_rows`. A row without a label is unnameable."""
+        names = np.array([*labelled.given_names, None], object)[labelled.given]
+        test_rows = test_rows[labelled.given[test_rows] >= 0]
+        _, first, group = np.unique(labelled.twins[pool_rows], return_index=True, return_inverse=True)
+        pool = Pool.unlabelled(_take(labelled.features, pool_rows), first[group])
+        holdout = Holdout(_take(labelled.features, test_rows), names[test_rows].tolist())
+        return cls(pool, names[pool_rows].tolist(), holdout)
+
+    @classmethod
+    def split(cls, labelled: Pool, seed: int, max_pool: int = MAX_POOL) -> "Task":
+        """Shuffle the labelled rows; two thirds, at most `max_pool`, are the pool and the next the test set."""
+        rows = np.random.default_rng(seed).permutation(np.flatnonzero(labelled.given >= 0))
+        size = min(2 * len(rows) // 3, max_pool)
+        return cls.of(labelled, rows[:size], rows[size : size + MAX_TEST])
+
+
+def _take(features: Features, rows: Indices) -> Features:
+    extras = {name: a[rows] if len(a) == len(features) else a for name, a in features.extras.items()}
+    return Features(np.ascontiguousarray(features.matrix[rows]), extras)
