@@ -1,4 +1,4 @@
-"""The `stopwise` command. Each public module here adds its `COMMANDS`, and imports heavy parts only when run."""
+"""The `stopwise` command. Each public module adds its `COMMANDS`, and imports heavy parts only when run."""
 
 import pkgutil
 import sys

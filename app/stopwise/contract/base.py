@@ -1,10 +1,12 @@
 """Field types and the base of every request body."""
 
-from typing import Annotated
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
+NAME_RULE = "Use 1 to 100 letters, digits, dots, hyphens or underscores, starting with a letter or digit"
 MAX_CLASSES = 1_000
 
 # Control characters are refused because PostgreSQL and spreadsheets cannot hold all of them.
@@ -39,3 +41,20 @@ class Problem(Fault):
     type: str = "about:blank"
     title: str
     status: int
+
+
+def describe(errors: Sequence[Mapping[str, Any]]) -> str:
+    """Pydantic's first few errors as sentences that name their fields."""
+    sentences = []
+    for error in errors[:5]:
+        field = ".".join(str(part) for part in error["loc"] if part not in ("body", "query", "path"))
+        message = error["msg"].removeprefix("Value error, ")
+        if error["type"] == "json_invalid":
+            field, message = "", f"The body is not valid JSON at character {field}"
+        elif not field and error["type"] in ("missing", "model_attributes_type", "model_type"):
+            message = "The body must be a JSON object, sent with Content-Type: application/json"
+        elif error["type"] == "string_pattern_mismatch":
+            is_name = error["ctx"]["pattern"] == NAME_PATTERN
+            message = NAME_RULE if is_name else "Control characters and line breaks are not allowed"
+        sentences.append(f"{field}: {message}." if field else f"{message}.")
+    return " ".join(sentences)

@@ -28,7 +28,7 @@ class Assessor:
         self._sampler = sampler
         self._spec = spec
         self._given = pool.given_labels()
-        self._pool_size = int(np.count_nonzero(pool.twins == np.arange(len(pool.twins))))
+        self._pool_size = pool.distinct
         self._version: tuple[int, int] | None = None
 
     def assess(self, ledger: Ledger) -> Assessment:

@@ -1,14 +1,12 @@
 """One queue as a request sees it, and the choice between asking, waiting and stopping."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
+from stopwise.contract.labelling import WaitReason
+from stopwise.contract.queues import StopReason
 from stopwise.core.events import Event, Lane, Leased, Stamp
 from stopwise.core.ledger import Ledger
 from stopwise.core.results import Assessment, Pick, Plan
-
-StopReason = Literal["not_worth_it", "budget", "pool_exhausted", "certified", "paused"]
-WaitReason = Literal["training", "assessing", "ranking", "items_held"]
 
 
 @dataclass(frozen=True)
@@ -28,6 +26,8 @@ class Board:
     assessment: Assessment | None = None
     unsaved: list[Event] = field(default_factory=list)
     """Events recorded since the owner last stored them."""
+    needs_plan: bool = False
+    """Set when a lane's list has run out, for the owner to ask for a new one."""
 
     def record(self, event: Event) -> None:
         self.ledger.apply(event)
@@ -35,29 +35,37 @@ class Board:
 
     @property
     def lag(self) -> int:
-        return self.plan.lag(self.ledger) if self.plan else self.ledger.changes
+        return max(self.plan.lag(self.ledger), 0) if self.plan else self.ledger.changes
 
     @property
     def is_fresh(self) -> bool:
         """Whether the workers have caught up with everything."""
         return self._behind(0) is None
 
-    def stop(self) -> Stop | None:
-        ledger, plan, assessment = self.ledger, self.plan, self.assessment
+    @property
+    def current_assessment(self) -> Assessment | None:
+        """The newest assessment, unless the settings have changed since."""
+        return self.assessment if self.assessment and self.assessment.edition == self.ledger.edition else None
+
+    def stop(self, annotator: str | None = None) -> Stop | None:
+        ledger, plan, assessment = self.ledger, self.plan, self.current_assessment
         if ledger.paused:
             return Stop("paused")
-        if assessment and assessment.edition == ledger.edition and assessment.stopped_at is not None:
+        if assessment and assessment.stopped_at is not None:
             return Stop("not_worth_it")
         if ledger.spec.budget is not None and ledger.paid >= ledger.spec.budget:
             return Stop("budget")
-        if plan and not ledger.pending and self._is_used_up(plan):
-            return Stop("pool_exhausted")
+        if plan and not ledger.leases and self._is_used_up(plan):
+            # What was skipped is still on offer, but only to those who have not skipped it.
+            skippers = ledger.pending.values()
+            if all(annotator in names if annotator else names for names in skippers):
+                return Stop("pool_exhausted")
         return None
 
     def next(self, annotator: str, now: float) -> Leased | Wait | Stop:
         """The annotator's lease, recorded if it is new, or why there is none."""
         ledger = self.ledger
-        stop, wait = self.stop(), self._behind(ledger.max_lag)
+        stop, wait = self.stop(annotator), self._behind(ledger.max_lag)
         # A correction may lift the rule's stop, so a sequential queue waits to know.
         if stop and not (stop.reason == "not_worth_it" and wait and ledger.max_lag == 0):
             return stop
@@ -71,15 +79,10 @@ class Board:
             return Wait("items_held")
 
         held = {lease.item for lease in live}
-        returned = [item for item in ledger.pending if item not in held]
-        for item in returned:
-            if annotator not in ledger.pending[item]:
+        for item, skippers in ledger.pending.items():
+            if item not in held and annotator not in skippers:
                 return self.lease(item, annotator, now)
-        drawn = self._draw(annotator, now)
-        if drawn == Wait("items_held") and returned:
-            # Only items that this annotator skipped are left; each comes round in turn.
-            return self.lease(returned[ledger.head // 2 % len(returned)], annotator, now)
-        return drawn
+        return self._draw(annotator, now)
 
     def lease(self, item: int, annotator: str, now: float, stamp: Stamp | None = None) -> Leased:
         lease = Leased(now, item, annotator, now + self.ledger.spec.lease_seconds, stamp)
@@ -87,10 +90,10 @@ class Board:
         return lease
 
     def _behind(self, allowed: int) -> Wait | None:
-        ledger, plan, assessment = self.ledger, self.plan, self.assessment
+        ledger, plan, assessment = self.ledger, self.plan, self.current_assessment
         if not plan or plan.edition != ledger.edition or plan.lag(ledger) > allowed:
             return Wait("training")
-        if not assessment or assessment.edition != ledger.edition or assessment.lag(ledger) > allowed:
+        if not assessment or assessment.lag(ledger) > allowed:
             return Wait("assessing")
         return None
 
@@ -109,6 +112,7 @@ class Board:
                     stamp = Stamp(lane, pick.prediction, pick.confidence, plan.trained_on)
                     return self.lease(pick.item, annotator, now, stamp)
             if more:
+                self.needs_plan = True
                 return Wait("ranking")
         return Wait("items_held")
 

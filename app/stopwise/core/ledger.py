@@ -52,7 +52,6 @@ class Ledger:
         self.leases: dict[int, Leased] = {}
         self.pending: dict[int, set[str]] = {}
         """Items that were handed out and still need an answer, with the annotators who skipped them."""
-        self.last_seen: dict[str, float] = {}
 
         self.changes = 0
         """Label changes so far: a model's lag is the number that it has not seen."""
@@ -93,7 +92,6 @@ class Ledger:
             case Skipped():
                 self.leases.pop(event.item, None)
                 self.pending[event.item].add(event.annotator)
-                self.last_seen[event.annotator] = event.at
             case Undone():
                 self._withdraw(event.item)
                 self.last_edit[event.item] = event
@@ -112,14 +110,12 @@ class Ledger:
     def _lease(self, lease: Leased) -> None:
         self.leases[lease.item] = lease
         self.pending.setdefault(lease.item, set())
-        self.last_seen[lease.annotator] = lease.at
         if lease.stamp:
             self.stamps[lease.item] = lease.stamp
             self.random_draws += lease.stamp.lane == "random"
 
     def _answer(self, answer: Answered) -> None:
         self.last_edit[answer.item] = answer
-        self.last_seen[answer.annotator] = answer.at
         label = self.labels.get(answer.item)
         if label is None or label.annotator is None:
             self._add(Label(answer.item, answer.label, answer.annotator))

@@ -37,6 +37,10 @@ class Pool:
         count = len(features)
         return cls(features, np.arange(count) if twins is None else twins, np.full(count, -1))
 
+    @property
+    def distinct(self) -> int:
+        return int(np.count_nonzero(self.twins == np.arange(len(self.twins))))
+
     def given_labels(self) -> dict[int, str]:
         """Labels that came with the file. Among identical items the first label counts."""
         rows = np.flatnonzero(self.given >= 0)

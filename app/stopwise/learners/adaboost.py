@@ -39,7 +39,7 @@ class AdaBoost(Learner):
         # A stump that was chosen again needs testing only once.
         _, first, stump = np.unique(feature * _BINS + cut, return_index=True, return_inverse=True)
         merged = np.zeros((2, len(first), classes))
-        np.add.at(merged, (slice(None), stump), votes)
+        np.add.at(merged.swapaxes(0, 1), stump, votes.swapaxes(0, 1))
         return Stumps(feature[first], self._bins.edges[feature[first], cut[first]], merged)
 
     @staticmethod

@@ -1,0 +1,71 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Response, UploadFile
+
+from stopwise.api.access import Admin, PathName, Patience
+from stopwise.api.runtime import Runtime
+from stopwise.contract.base import Reply
+from stopwise.contract.datasets import Dataset, ReadOptions
+from stopwise.errors import InvalidInput
+from stopwise.service import datasets
+
+router = APIRouter(prefix="/v1/datasets", tags=["data sets"])
+
+_QUICK_BYTES = 20 * 2**20
+_QUICK_SECONDS = 3
+
+
+class Upload(ReadOptions):
+    file: UploadFile
+
+
+class DatasetList(Reply):
+    datasets: list[Dataset]
+
+
+@router.put("/{name}", status_code=202, responses={200: {"model": Dataset}})
+async def upload_dataset(
+    runtime: Admin,
+    name: PathName,
+    response: Response,
+    form: Annotated[Upload, Form(media_type="multipart/form-data")],
+) -> Dataset:
+    """Upload a table, texts or a zip of images. The same upload again gives 200; other content, 409.
+
+    A file that is found faulty within three seconds is refused with 422 and not kept. A later fault shows
+    as the state `failed`, and a mended file may then be uploaded under the same name.
+    """
+    options = ReadOptions(**form.model_dump(exclude={"file"}))
+    file = form.file
+    if not await runtime.run(datasets.upload, runtime.site, name, file.file, file.filename or "", options):
+        response.status_code = 200
+    dataset = await settled(runtime, name, _QUICK_SECONDS if (file.size or 0) <= _QUICK_BYTES else 0)
+    if dataset.error:
+        await runtime.run(datasets.remove, runtime.site, name, only_failed=True)
+        raise InvalidInput(dataset.error.code, dataset.error.detail)
+    return dataset
+
+
+@router.get("")
+def list_datasets(runtime: Admin) -> DatasetList:
+    return DatasetList(datasets=datasets.list_all(runtime.site))
+
+
+@router.get("/{name}")
+async def get_dataset(runtime: Admin, name: PathName, wait: Patience = 0) -> Dataset:
+    """With `wait`, the reply is held while the state is `preparing`."""
+    return await settled(runtime, name, wait)
+
+
+@router.delete("/{name}", status_code=204)
+def delete_dataset(runtime: Admin, name: PathName) -> None:
+    """Refused while a queue uses it."""
+    datasets.remove(runtime.site, name)
+
+
+async def settled(runtime: Runtime, name: str, seconds: float) -> Dataset:
+    def finished() -> Dataset | None:
+        dataset = datasets.get(runtime.site, name)
+        return None if dataset.state == "preparing" else dataset
+
+    return await runtime.poll(finished, seconds) or await runtime.run(datasets.get, runtime.site, name)

@@ -1,0 +1,73 @@
+"""What an API process shares between requests, and how a request waits without holding a thread."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import IO, Any, ParamSpec, TypeVar
+
+from stopwise.errors import StopwiseError
+from stopwise.service import tasks
+from stopwise.service.desk import Desk
+from stopwise.service.desks import Desks
+from stopwise.store.site import Site
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+class Runtime:
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.desks = Desks(site)
+        self._threads = ThreadPoolExecutor(64)
+        self._watches: dict[tuple[str, int], asyncio.Task[object]] = {}
+
+    async def run(
+        self, function: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Result:
+        return await asyncio.get_running_loop().run_in_executor(
+            self._threads, partial(function, *args, **kwargs)
+        )
+
+    async def at_desk(self, name: str, work: Callable[[Desk], Result]) -> tuple[Desk, Result]:
+        """For the hot path: the queue's name is looked up only if the remembered desk refuses."""
+
+        def attempt() -> tuple[Desk, Result]:
+            desk = self.desks.remembered(name) or self.desks.get(name)
+            try:
+                return desk, work(desk)
+            except StopwiseError:
+                if (current := self.desks.get(name)) is desk:
+                    raise
+                return current, work(current)
+
+        return await self.run(attempt)
+
+    async def poll(self, check: Callable[[], Result | None], seconds: float) -> Result | None:
+        """The first thing that `check` gives within the time. Looks become rarer as the wait grows."""
+        started = time.monotonic()
+        while (found := await self.run(check)) is None and (waited := time.monotonic() - started) < seconds:
+            await asyncio.sleep(min(max(waited / 16, 0.001), 0.25))
+        return found
+
+    async def next_result(self, desk: Desk, seen: int, seconds: float) -> None:
+        """Wait for a worker's next result, for a second at most. All who wait for it share one poll."""
+        key = (desk.id, seen)
+        if key not in self._watches:
+            watch = self._watches[key] = asyncio.create_task(
+                self.poll(lambda: desk.has_results_after(seen) or None, 1)
+            )
+            watch.add_done_callback(lambda _: self._watches.pop(key).cancelled() or watch.exception())
+        await asyncio.wait([self._watches[key]], timeout=seconds)
+
+    async def ask_worker(
+        self, desk: Desk, kind: str, file: IO[bytes] | None = None, **arguments: Any
+    ) -> dict[str, Any]:
+        """The result of a task, for as long as it takes while any worker is alive."""
+        task_id = await self.run(tasks.submit, desk, kind, arguments, file)
+        outcome = await self.poll(lambda: tasks.result(self.site, task_id, needs_worker=False), 5)
+        while outcome is None:
+            outcome = await self.poll(lambda: tasks.result(self.site, task_id, needs_worker=True), 60)
+        return outcome

@@ -1,0 +1,162 @@
+"""A queue's status, and the changes that an admin can make to it."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from stopwise.contract.base import Amount, Count, ItemId, Reply, Request, Text
+from stopwise.contract.datasets import Kind
+from stopwise.contract.spec import Prices, QueueSpec
+
+StopReason = Literal["not_worth_it", "budget", "pool_exhausted", "certified", "paused"]
+MAX_IMPORT = 100_000
+
+
+class Interval(Reply):
+    """A mean and the ends of a 90% interval."""
+
+    mean: float
+    low: float
+    high: float
+
+
+class Gain(Reply):
+    """What the stop rule weighs: more labels pay while `expected` exceeds `price`."""
+
+    labels: int
+    """How far ahead the rule looks."""
+    expected: float
+    """The expected drop in error from that many labels."""
+    price: float
+    """gamma x labels."""
+
+
+class Spent(Reply):
+    cost: float
+    """gamma x labels, in units of error rate."""
+    money: float | None
+    """In the currency of `prices`, if the queue has them."""
+
+
+class LabelsToGo(Reply):
+    """How many more labels the queue is likely to ask for, with a 90% interval."""
+
+    labels: int
+    low: int
+    high: int
+
+
+class Figures(Reply):
+    labels: int
+    """Items with a current human answer, unnameable ones included."""
+    lag: int
+    """Label changes that the serving model has not seen."""
+    gamma: float | None
+    expected_error: Interval
+    """On new data."""
+    gain: Gain | None
+    spent: Spent
+
+
+class Stop(Figures):
+    kind: Literal["stop"] = "stop"
+    reason: StopReason
+    detail: str
+    unseen_classes: list[str]
+    """Classes that no label has shown, which the model therefore never predicts."""
+
+
+class Workers(Reply):
+    alive: bool
+    error: str | None
+    """Why the queue's last job failed. It is tried again until it works."""
+
+
+class QueueStatus(Figures):
+    name: str
+    dataset: str
+    kind: Kind
+    items: int
+    status: Literal["open", "stopped", "paused"]
+    stop: Stop | None
+    forecast: LabelsToGo | None
+    classes: list[str]
+    class_counts: dict[str, int]
+    """Human and imported labels by class, not counting those that came with the data set."""
+    imported: int
+    """Free labels, from the data set's label column or imported later."""
+    unnameable: int
+    leased: int
+    skipped: int
+    """Skipped items that are waiting for another annotator."""
+    trained_on: int
+    fresh: bool
+    """Whether the model and the estimate have caught up with every label and setting."""
+    workers: Workers
+    settings: QueueSpec
+
+
+class QueueList(Reply):
+    queues: list[QueueStatus]
+
+
+class QueueChange(Request):
+    """Only the fields that are sent change. Gamma replaces prices, and prices replace gamma."""
+
+    gamma: Amount | None = None
+    prices: Prices | None = None
+    budget: Count | None = None
+    max_lag: Count | None = None
+    paused: bool | None = None
+
+
+class NewClass(Request):
+    name: Text
+
+
+class ClassMerge(Request):
+    old: Text
+    new: Text
+    """An existing class to merge into, or a new name."""
+
+
+class KnownLabel(Request):
+    item: ItemId
+    label: Text
+
+
+class LabelImport(Request):
+    labels: Annotated[list[KnownLabel], Field(max_length=MAX_IMPORT)]
+
+
+class ImportResult(Reply):
+    imported: int
+    unchanged: int
+    """Items that already had this label, or a human answer."""
+
+
+class CurvePoint(Interval):
+    labels: int
+    """Training labels, imported ones included."""
+
+
+class Forecast(Reply):
+    """The learning curve as now believed, and what it means at a given gamma."""
+
+    gamma: float
+    would_stop: bool
+    expected_error: Interval
+    gain: Gain
+    forecast: LabelsToGo | None
+    trained_on: int
+    curve: list[CurvePoint]
+
+
+class PastAssessment(Interval):
+    labels: int
+    at: datetime
+
+
+class AssessmentList(Reply):
+    assessments: list[PastAssessment]

@@ -1,0 +1,1 @@
+"""The work of workers, as plain functions that do not know who calls them."""

@@ -1,0 +1,91 @@
+"""What a worker keeps of a queue between jobs. It only saves time: any worker can take any job."""
+
+from functools import cached_property
+
+from sqlalchemy import select
+
+from stopwise import methods
+from stopwise.contract.spec import QueueSpec
+from stopwise.core.assessor import Assessor
+from stopwise.core.learning import Training
+from stopwise.core.rule import Gauge, StopRule
+from stopwise.core.sampler import Sampler
+from stopwise.core.trainer import Trainer
+from stopwise.store import log
+from stopwise.store.prepared import Manifest
+from stopwise.store.site import Site
+from stopwise.store.tables import queues
+
+_MOST = 128
+_MOST_CELLS = 100_000_000
+
+
+class Workbench:
+    def __init__(self, site: Site, queue_id: str) -> None:
+        self.site = site
+        self.id = queue_id
+        with site.database.read() as connection:
+            self.ledger = log.empty_ledger(connection, queue_id)
+            dataset_id = connection.scalar(select(queues.c.dataset_id).where(queues.c.id == queue_id))
+            self.manifest = Manifest.of(connection, str(dataset_id))
+        self.pool = self.manifest.open_pool(site.blobs)
+
+    def catch_up(self) -> None:
+        with self.site.database.read() as connection:
+            log.catch_up(connection, self.id, self.ledger)
+
+    def train(self) -> Training:
+        return self._trainer.train(self.ledger)
+
+    def new_assessor(self, spec: QueueSpec | None = None) -> Assessor:
+        return Assessor(self.pool, self._rule, self.sampler, spec)
+
+    @cached_property
+    def assessor(self) -> Assessor:
+        return self.new_assessor()
+
+    @cached_property
+    def sampler(self) -> Sampler:
+        sampler: Sampler = methods.load("sampling", self.ledger.spec.sampling)(self.ledger.spec)
+        return sampler
+
+    @cached_property
+    def gauge(self) -> Gauge | None:
+        return self._rule.gauge()
+
+    @cached_property
+    def _trainer(self) -> Trainer:
+        spec = self.ledger.spec
+        return Trainer(
+            self.pool, methods.load("learners", spec.learner)(self.pool.features, spec.seed), spec.seed
+        )
+
+    @property
+    def _rule(self) -> type[StopRule]:
+        rule: type[StopRule] = methods.load("stopping", self.ledger.spec.stopping)
+        return rule
+
+
+class Workbenches:
+    """The queues that one kind of job has used most recently."""
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self._kept: dict[str, Workbench] = {}
+
+    def get(self, queue_id: str) -> Workbench:
+        """Caught up with the log."""
+        bench = self._kept.pop(queue_id, None)
+        if not bench:
+            bench = Workbench(self.site, queue_id)
+            while len(self._kept) >= _MOST or self._cells() > _MOST_CELLS:
+                del self._kept[next(iter(self._kept))]
+        self._kept[queue_id] = bench
+        bench.catch_up()
+        return bench
+
+    def clear(self) -> None:
+        self._kept.clear()
+
+    def _cells(self) -> int:
+        return sum(bench.pool.features.matrix.size for bench in self._kept.values())

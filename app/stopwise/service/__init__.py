@@ -1,0 +1,1 @@
+"""What the API does, one transaction to a function. Nothing here trains."""

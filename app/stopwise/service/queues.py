@@ -1,0 +1,111 @@
+"""Making, changing and deleting queues."""
+
+import time
+from uuid import uuid4
+
+from sqlalchemy import delete, select
+
+from stopwise import methods
+from stopwise.contract.datasets import Dataset
+from stopwise.contract.queues import ImportResult, LabelImport, QueueChange
+from stopwise.contract.spec import QueueSpec
+from stopwise.core import edits
+from stopwise.core.board import Board
+from stopwise.core.events import Changed
+from stopwise.errors import Conflict, InvalidInput
+from stopwise.service.datasets import unknown
+from stopwise.service.desk import Desk
+from stopwise.store import agenda, log
+from stopwise.store.database import insert
+from stopwise.store.prepared import Manifest
+from stopwise.store.site import Site
+from stopwise.store.tables import datasets, queues
+
+
+def check_methods(spec: QueueSpec) -> None:
+    methods.check("learners", spec.learner)
+    methods.check("sampling", spec.sampling)
+    methods.check("stopping", spec.stopping)
+
+
+def create(site: Site, name: str, spec: QueueSpec) -> bool:
+    """False if the same queue exists already."""
+    queue_id, now = uuid4().hex, time.time()
+    with site.database.write() as connection:
+        query = select(datasets.c.id, datasets.c.summary).where(datasets.c.name == spec.dataset)
+        dataset = connection.execute(query.with_for_update(read=True)).first()
+        if not dataset:
+            raise unknown(spec.dataset)
+        _require_ready(Dataset.model_validate(dataset.summary))
+        row = {
+            "id": queue_id,
+            "name": name,
+            "dataset_id": dataset.id,
+            "spec": spec.model_dump(),
+            "created_at": now,
+        }
+        if not connection.scalar(
+            insert(connection, queues).values(row).on_conflict_do_nothing().returning(queues.c.id)
+        ):
+            stored = connection.scalar(select(queues.c.spec).where(queues.c.name == name))
+            if stored is None or QueueSpec.model_validate(stored) != spec:
+                raise Conflict(
+                    "queue_exists",
+                    f"A queue named {name!r} exists with other settings. PATCH it, delete it or use a new name.",
+                )
+            return False
+        log.create(connection, queue_id)
+        if found := _classes_from_file(spec, Manifest.of(connection, dataset.id)):
+            log.append(connection, queue_id, [Changed(now, {"classes": [*spec.classes, *found]})])
+        agenda.add(connection, "retrain", queue_id)
+        agenda.add(connection, "assess", queue_id)
+    site.wake("retrain")
+    site.wake("assess")
+    return True
+
+
+def _require_ready(dataset: Dataset) -> None:
+    if dataset.error:
+        raise Conflict("dataset_failed", f"The data set could not be read: {dataset.error.detail}")
+    if dataset.state != "ready":
+        raise Conflict(
+            "dataset_not_ready", "The data set is still being prepared. Try again when it is ready."
+        )
+
+
+def _classes_from_file(spec: QueueSpec, manifest: Manifest) -> list[str]:
+    try:
+        return edits.new_classes(spec, manifest.given_names)
+    except InvalidInput as error:
+        raise InvalidInput(error.code, f"In the data set's label column: {error}") from None
+
+
+def change(desk: Desk, wanted: QueueChange) -> None:
+    settings = wanted.model_dump(exclude_unset=True, exclude={"paused"})
+    if settings.keys() & {"gamma", "prices"}:
+        settings = {"gamma": None, "prices": None} | settings
+
+    def command(board: Board) -> None:
+        edits.change(board, settings, time.time())
+        if wanted.paused is not None:
+            edits.pause(board, wanted.paused, time.time())
+
+    desk.write(command)
+
+
+def import_labels(desk: Desk, request: LabelImport) -> ImportResult:
+    labels: dict[int, str] = {}
+    for row, known in enumerate(request.labels):
+        try:
+            if labels.setdefault(desk.find(known.item), known.label) != known.label:
+                raise InvalidInput("conflicting_labels", "This item, or one identical to it, has two labels.")
+        except InvalidInput as error:
+            raise InvalidInput(error.code, f"labels.{row}: {error}") from None
+    imported = desk.write(lambda board: edits.import_labels(board, labels, time.time()))
+    return ImportResult(imported=imported, unchanged=len(request.labels) - imported)
+
+
+def remove(desk: Desk) -> None:
+    with desk.site.database.write() as connection:
+        connection.execute(delete(queues).where(queues.c.id == desk.id))
+        agenda.remove(connection, [desk.id])

@@ -1,0 +1,64 @@
+"""Questions that need a model, which a request hands to a worker and waits for."""
+
+import hashlib
+import time
+from typing import IO, Any
+from uuid import uuid4
+
+import msgspec
+from sqlalchemy import delete, select
+
+from stopwise import errors
+from stopwise.service.desk import Desk
+from stopwise.store import agenda, log
+from stopwise.store.blobs import digest_of
+from stopwise.store.database import insert
+from stopwise.store.site import Site
+from stopwise.store.tables import tasks
+
+
+def submit(desk: Desk, kind: str, arguments: dict[str, Any], file: IO[bytes] | None = None) -> str:
+    """The id of a task whose answer covers every label so far. `kind` names a module of `jobs.tasks`."""
+    site, task_id = desk.site, uuid4().hex
+    upload = site.blobs.put_file(task_id, file) if file else None
+    state = desk.read(lambda board: (board.ledger.edition, board.ledger.changes))
+    question = msgspec.json.encode([desk.id, state, kind, arguments, upload and digest_of(upload)])
+    row = {
+        "id": task_id,
+        "queue_id": desk.id,
+        "question": hashlib.sha256(question).hexdigest(),
+        "kind": kind,
+        "arguments": arguments | ({"upload": upload} if upload else {}),
+        "asked_at": time.time(),
+    }
+    with site.database.write() as connection:
+        log.advance(connection, desk.id)
+        connection.execute(
+            delete(tasks).where(tasks.c.question == row["question"], tasks.c.error.is_not(None))
+        )
+        statement = insert(connection, tasks).values(row)
+        statement = statement.on_conflict_do_update(
+            index_elements=["question"], set_={"asked_at": time.time()}
+        )
+        stored: str = connection.execute(statement.returning(tasks.c.id)).scalar_one()
+        if stored == task_id:
+            agenda.add(connection, "task", task_id)
+    if stored == task_id:
+        site.wake("task")
+    else:
+        site.blobs.delete(task_id)
+    return stored
+
+
+def result(site: Site, task_id: str, *, needs_worker: bool) -> dict[str, Any] | None:
+    """None while the task runs; its error is raised."""
+    with site.database.read() as connection:
+        row = connection.execute(select(tasks.c.result, tasks.c.error).where(tasks.c.id == task_id)).first()
+        if row is None:
+            raise log.QueueGone
+        if row.error:
+            raise getattr(errors, row.error["type"])(row.error["code"], row.error["detail"])
+        if row.result is None and needs_worker and not agenda.has_live_worker(connection):
+            raise errors.Unavailable("no_worker", "This needs a worker, and none is running. Start one.")
+    outcome: dict[str, Any] | None = row.result
+    return outcome

@@ -1,0 +1,117 @@
+"""Work that is due, and who is doing it. The database alone knows; a message only wakes a worker."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple, get_args
+
+from sqlalchemy import Connection, bindparam, delete, func, select, update
+
+from stopwise.store.database import insert
+from stopwise.store.tables import jobs, workers
+
+JobKind = Literal["assess", "retrain", "task", "prepare"]
+JOB_KINDS: tuple[JobKind, ...] = get_args(JobKind)
+CLAIM_SECONDS = 15.0
+"""A claim, and the belief that a worker is alive, last this long after its last heartbeat."""
+
+
+class Claim(NamedTuple):
+    kind: JobKind
+    subject: str
+    wanted: int
+    token: int
+    attempts: int
+
+
+class ClaimLost(Exception):
+    """Another worker has taken the job over, or its subject is gone."""
+
+
+_subject = jobs.c.subject == bindparam("of")
+_REQUEST = (
+    update(jobs)
+    .where(jobs.c.kind.in_([bindparam("first"), bindparam("last")]), _subject)
+    .values(wanted=jobs.c.wanted + 1)
+)
+_kind = jobs.c.kind == bindparam("job")
+_LONGEST_DUE = (
+    select(jobs.c.subject)
+    .where(_kind, jobs.c.wanted > jobs.c.done, jobs.c.ready_at <= bindparam("now"))
+    .order_by(jobs.c.ready_at)
+    .limit(1)
+)
+_CLAIM = (
+    update(jobs)
+    .where(_kind, jobs.c.subject == _LONGEST_DUE.with_for_update(skip_locked=True).scalar_subquery())
+    .values(token=jobs.c.token + 1, attempts=jobs.c.attempts + 1)
+    .returning(jobs.c.kind, jobs.c.subject, jobs.c.wanted, jobs.c.token, jobs.c.attempts)
+)
+_RELEASE = update(jobs).where(_kind, _subject, jobs.c.token == bindparam("held"))
+_LAST_SEEN = select(func.max(workers.c.seen_at))
+
+
+def add(connection: Connection, kind: JobKind, subject: str) -> None:
+    connection.execute(jobs.insert(), {"kind": kind, "subject": subject, "ready_at": time.time()})
+
+
+def request(connection: Connection, kinds: Sequence[JobKind], subject: str) -> None:
+    """Make one or both of a queue's jobs due again."""
+    connection.execute(_REQUEST, {"first": kinds[0], "last": kinds[-1], "of": subject})
+
+
+def remove(connection: Connection, subjects: Sequence[str]) -> None:
+    connection.execute(delete(jobs).where(jobs.c.subject.in_(subjects)))
+
+
+def claim(connection: Connection, kind: JobKind, worker: str) -> Claim | None:
+    now = time.time()
+    arguments = {"job": kind, "now": now, "worker": worker, "ready_at": now + CLAIM_SECONDS}
+    row = connection.execute(_CLAIM, arguments).first()
+    return Claim(*row) if row else None
+
+
+def finish(connection: Connection, held: Claim) -> None:
+    """Call in the transaction that publishes the job's result, which a lost claim then rolls back."""
+    _release(connection, held, done=held.wanted, ready_at=time.time(), attempts=0, error=None)
+
+
+def postpone(connection: Connection, held: Claim, error: str) -> None:
+    _release(connection, held, ready_at=time.time() + min(2 ** min(held.attempts, 8) / 8, 30), error=error)
+
+
+def _release(connection: Connection, held: Claim, **values: Any) -> None:
+    arguments = {"job": held.kind, "of": held.subject, "held": held.token, "worker": None}
+    if not connection.execute(_RELEASE, arguments | values).rowcount:
+        raise ClaimLost
+
+
+def heartbeat(
+    connection: Connection, worker: str, totals: Mapping[JobKind, Any], running: Sequence[Claim]
+) -> None:
+    now = time.time()
+    values = {"seen_at": now, "totals": totals}
+    statement = insert(connection, workers).values(name=worker, **values)
+    connection.execute(statement.on_conflict_do_update(index_elements=["name"], set_=values))
+    for held in running:
+        arguments = {
+            "job": held.kind,
+            "of": held.subject,
+            "held": held.token,
+            "ready_at": now + CLAIM_SECONDS,
+        }
+        connection.execute(_RELEASE.where(jobs.c.worker == worker), arguments)
+
+
+def release_all(connection: Connection, worker: str) -> None:
+    """Free at once what an earlier worker of this name left claimed."""
+    connection.execute(update(jobs).where(jobs.c.worker == worker).values(worker=None, ready_at=0))
+
+
+def has_live_worker(connection: Connection) -> bool:
+    return (connection.scalar(_LAST_SEEN) or 0) > time.time() - CLAIM_SECONDS
+
+
+def errors(connection: Connection) -> dict[str, str]:
+    """Why jobs are failing, by subject."""
+    failing = select(jobs.c.subject, jobs.c.error).where(jobs.c.error.is_not(None))
+    return {row.subject: row.error for row in connection.execute(failing)}

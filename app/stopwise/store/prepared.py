@@ -1,0 +1,41 @@
+"""A ready data set's arrays, as blobs named by a manifest."""
+
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, select
+
+from stopwise.contract.datasets import Kind
+from stopwise.core.pool import Features, Pool
+from stopwise.items import Items
+from stopwise.store.blobs import Blobs
+from stopwise.store.tables import datasets
+
+
+class Manifest(msgspec.Struct):
+    """A stored format. Each `dict[str, str]` gives blob keys by array name."""
+
+    kind: Kind
+    text_column: str | None
+    items: dict[str, str]
+    pool: dict[str, str]
+    extras: dict[str, str]
+    given_names: list[str]
+    given_count: int
+    """Distinct items with a label from the file."""
+    distinct: int
+    recipe: dict[str, Any]
+    encoder: dict[str, str]
+
+    @classmethod
+    def of(cls, connection: Connection, dataset_id: str) -> "Manifest":
+        stored = connection.scalar(select(datasets.c.manifest).where(datasets.c.id == dataset_id))
+        return msgspec.convert(stored, cls)
+
+    def open_items(self, blobs: Blobs) -> Items:
+        return Items.restore(blobs.arrays(self.items))
+
+    def open_pool(self, blobs: Blobs) -> Pool:
+        arrays = blobs.arrays(self.pool)
+        features = Features(arrays["matrix"], blobs.arrays(self.extras))
+        return Pool(features, arrays["twins"], arrays["given"], self.given_names)
