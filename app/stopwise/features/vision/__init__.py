@@ -1,0 +1,1 @@
+"""Images to features: pretrained embeddings, or the regions and reference features of the thesis."""

@@ -1,0 +1,1 @@
+"""The parts of LPBoost that its variants share."""

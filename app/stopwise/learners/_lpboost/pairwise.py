@@ -1,0 +1,145 @@
+"""A classifier for each pair of classes, with nu and the vote fitted on held-out labels."""
+
+from dataclasses import dataclass
+from itertools import combinations, permutations
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from stopwise.core.learning import Learner
+from stopwise.core.pool import Arrays, Features, Floats, Indices
+from stopwise.errors import InvalidInput
+from stopwise.learners._lpboost import voting
+from stopwise.learners._lpboost.boosting import Booster
+from stopwise.learners._lpboost.ensemble import Ensemble
+from stopwise.learners._lpboost.regions import Regions
+
+SLACKS = (0.8, 0.4, 0.2, 0.1)
+"""Candidates for nu, as shares of the value above which always naming the larger class is optimal."""
+FOLDS = 3
+_BLOCK = 4_096
+
+
+@dataclass(frozen=True)
+class Pairwise:
+    pairs: Indices
+    """For each ensemble, the class of its positive margins and that of its negative ones."""
+    ensembles: list[Ensemble]
+    vote: voting.Vote
+    directions: int
+
+    def probabilities(self, features: Features, rows: Indices) -> Floats:
+        blocks = np.array_split(rows, len(rows) // _BLOCK + 1)
+        scores = [self.vote.scores(_margins(self.ensembles, features, b, self.directions)) for b in blocks]
+        return np.asarray(softmax(np.concatenate(scores), axis=1))
+
+    def arrays(self) -> Arrays:
+        weak = {
+            name: np.concatenate([vars(e)[name] for e in self.ensembles]) for name in Ensemble.__annotations__
+        }
+        ends = np.cumsum([len(ensemble.weight) for ensemble in self.ensembles])
+        return (
+            weak
+            | vars(self.vote)
+            | {"pairs": self.pairs, "ends": ends, "directions": np.array(self.directions)}
+        )
+
+
+class LPBoost(Learner):
+    directions = 0
+    """4 for relations A, 8 for relations B."""
+    count_votes = staticmethod(voting.weighted)
+
+    def __init__(self, features: Features, seed: int) -> None:
+        super().__init__(features, seed)
+        self._has_regions = Regions.of(features) is not None
+        if self.directions and not self._has_regions:
+            raise InvalidInput(
+                "needs_classic_features",
+                "Geometric relations need images uploaded with features=classic. Use the learner lpboost.",
+            )
+        # A new label changes only the pairs of its class; the others are kept from the last fit.
+        self._kept: dict[tuple[bytes, bytes, tuple[float, ...]], list[Ensemble]] = {}
+        self._earlier = self._kept
+
+    def fit(self, items: Indices, labels: Indices, classes: int) -> Pairwise:
+        pairs, ensembles, held_out = self.fit_pairs(items, labels)
+        return Pairwise(pairs, ensembles, self.count_votes(pairs, held_out, labels, classes), self.directions)
+
+    def fit_pairs(self, items: Indices, labels: Indices) -> tuple[Indices, list[Ensemble], Floats]:
+        """The pairs, their classifiers, and each item's margins under classifiers trained without it."""
+        self._earlier, self._kept = self._kept, {}
+        # Detections speak only for the first class of a pair, so with them both orders are needed.
+        pairs = np.array(list((permutations if self._has_regions else combinations)(np.unique(labels), 2)))
+        folds = _folds(labels)
+        trials = {
+            fold: self._boost_pairs(pairs, items[folds != fold], labels[folds != fold], SLACKS)
+            for fold in range(FOLDS)
+            if fold in folds
+        }
+        choice = self._best_slack(pairs, trials, items, labels, folds)
+        ensembles = self._boost_pairs(pairs, items, labels, (SLACKS[choice],))[0]
+        margins = np.empty((len(items), len(pairs)))
+        for fold in np.unique(folds):
+            judges = trials[fold][choice] if fold in trials else ensembles
+            margins[folds == fold] = _margins(judges, self.features, items[folds == fold], self.directions)
+        return pairs, ensembles, margins
+
+    def _best_slack(
+        self,
+        pairs: Indices,
+        trials: dict[int, list[list[Ensemble]]],
+        items: Indices,
+        labels: Indices,
+        folds: Indices,
+    ) -> int:
+        """By held-out error, smoothed so that it can tell apart candidates that make the same mistakes."""
+        errors = np.zeros(len(SLACKS))
+        for fold, by_slack in trials.items():
+            for choice, ensembles in enumerate(by_slack):
+                for (first, second), ensemble in zip(pairs, ensembles, strict=True):
+                    held = (folds == fold) & ((labels == first) | (labels == second))
+                    if held.any():
+                        margins = ensemble.margins(self.features, items[held], self.directions)
+                        margins *= np.where(labels[held] == first, 1, -1) / (np.abs(margins).mean() + 1e-9)
+                        errors[choice] += expit(-8 * margins).sum()
+        return int(errors.argmin())
+
+    def _boost_pairs(
+        self, pairs: Indices, items: Indices, labels: Indices, slacks: tuple[float, ...]
+    ) -> list[list[Ensemble]]:
+        """For each slack, an ensemble for each pair."""
+        by_pair = [
+            self._boost(items[labels == first], items[labels == second], slacks) for first, second in pairs
+        ]
+        return [list(ensembles) for ensembles in zip(*by_pair, strict=True)]
+
+    def _boost(self, positives: Indices, negatives: Indices, slacks: tuple[float, ...]) -> list[Ensemble]:
+        key = (positives.tobytes(), negatives.tobytes(), slacks)
+        if (ensembles := self._earlier.get(key)) is None:
+            rows = np.concatenate([positives, negatives])
+            booster = Booster(self.features, rows, np.arange(len(rows)) < len(positives), self.directions)
+            largest_nu = 2 * min(len(positives), len(negatives)) / len(rows)
+            ensembles = [booster.run(slack * largest_nu) for slack in slacks]
+        self._kept[key] = ensembles
+        return ensembles
+
+    @staticmethod
+    def restore(arrays: Arrays) -> Pairwise:
+        fields = [np.split(arrays[name], arrays["ends"][:-1]) for name in Ensemble.__annotations__]
+        ensembles = [Ensemble(*parts) for parts in zip(*fields, strict=True)]
+        vote = voting.Vote(arrays["coefficients"], arrays["intercepts"], arrays["hard"])
+        return Pairwise(arrays["pairs"], ensembles, vote, int(arrays["directions"].item()))
+
+
+def _folds(labels: Indices) -> Indices:
+    """Each class is dealt out in turn. One too small to spare an item is never held out, as fold -1."""
+    folds = np.full(len(labels), -1)
+    for label in np.flatnonzero(np.bincount(labels) >= FOLDS):
+        members = np.flatnonzero(labels == label)
+        folds[members] = np.arange(len(members)) % FOLDS
+    return folds
+
+
+def _margins(ensembles: list[Ensemble], features: Features, rows: Indices, directions: int) -> Floats:
+    return np.column_stack([ensemble.margins(features, rows, directions) for ensemble in ensembles])

@@ -1,0 +1,10 @@
+"""LPBoost over geometric relations in eight directions, with SVM-weighted voting."""
+
+from stopwise.learners._lpboost.pairwise import LPBoost
+
+
+class RelationsB(LPBoost):
+    directions = 8
+
+
+METHOD = RelationsB
