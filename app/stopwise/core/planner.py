@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from stopwise.core.junk import Detector
 from stopwise.core.learning import Training, choose
 from stopwise.core.ledger import Ledger
 from stopwise.core.pool import Indices
@@ -15,7 +16,7 @@ _MAX_LIST = 2_000
 
 def plan(ledger: Ledger, training: Training, sampler: Sampler) -> Plan:
     # Enough for every label that may come before the next plan, and for annotators who join meanwhile.
-    count = min(1 + ledger.max_lag + len(ledger.pending) + len(ledger.leases), _MAX_LIST)
+    count = min(1 + ledger.max_lag + 2 * len(ledger.leases), _MAX_LIST)
     free = np.ones(len(training.features), np.bool_)
     free[training.items] = free[training.refused] = False
     free[list(ledger.pending)] = False
@@ -23,15 +24,18 @@ def plan(ledger: Ledger, training: Training, sampler: Sampler) -> Plan:
     split = round(sampler.reserved_share * len(training.order))
     drawable, candidates = (part[free[part]] for part in np.split(training.order, [split]))
     share = sampler.random_share(training)
-    ranked = candidates[:count]
-    if len(candidates) and training.classes:
-        ranked = sampler.rank(training, _window(candidates, ledger.changes), count)
+    draws, window = drawable[:count], _window(candidates, ledger.changes)
+    if len(training.refused) and sampler.avoids_junk and sampler.reserved_share < 1:
+        junk = Detector.fit(training)
+        draws = junk.draws(training, drawable, count)
+        window = junk.promising(training.features, window) if len(window) else window
+    ranked = sampler.rank(training, window, count) if len(window) and training.classes else window[:count]
     return Plan(
         edition=ledger.edition,
         changes=ledger.changes,
         trained_on=len(training.items),
         random_share=share,
-        random=_picks(ledger, training, drawable[:count]),
+        random=_picks(ledger, training, draws),
         active=_picks(ledger, training, ranked),
         more_random=len(drawable) > count,
         more_active=len(candidates) > len(ranked),

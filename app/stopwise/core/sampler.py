@@ -16,6 +16,8 @@ class Sampler(ABC):
     """Whether the stop rule is to treat active picks as if they were random."""
     round_size = 1
     """Labels that one round asks for."""
+    avoids_junk = True
+    """Whether the planner holds back items like those refused. A purely random sampler is left as it is."""
 
     def __init__(self, spec: QueueSpec) -> None:
         self.spec = spec
