@@ -1,26 +1,29 @@
 """One labelling run, driven through the service's own core with the true labels as annotators."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 
 import msgspec
 import numpy as np
 
 from stopwise import methods
+from stopwise.contract.queues import StopReason
 from stopwise.contract.spec import QueueSpec
 from stopwise.core import planner
 from stopwise.core.assessor import Assessor
-from stopwise.core.board import Board, Stop, StopReason
-from stopwise.core.events import Answered, Changed, Leased, Measured
+from stopwise.core.board import Board, Stop
+from stopwise.core.events import Answered, Changed, Event, Leased, Measured, Paused
 from stopwise.core.learning import Learner, Training
 from stopwise.core.ledger import Ledger
 from stopwise.core.pool import Features
 from stopwise.core.rule import Gauge, StopRule
 from stopwise.core.sampler import Sampler
 from stopwise.core.trainer import Trainer
+from stopwise.simulation.follower import Follower
 from stopwise.simulation.task import Task
-from stopwise.stopping.never import Never
 
 MakeLearner = Callable[[Features, int], Learner]
 MakeSampler = Callable[[QueueSpec], Sampler]
@@ -36,6 +39,8 @@ class Conditions:
     """Items that are out at once; they are answered in the order they were handed out."""
     growth: float = 0.0
     """Refit only when the labels have grown by this share, which makes long runs cheap."""
+    tail_growth: float = 0.0
+    """The same, from when every follower has stopped."""
 
 
 @dataclass
@@ -52,8 +57,16 @@ class Run:
 
     def stop_of(self, rule: type[StopRule], spec: QueueSpec) -> int | None:
         """The labels that another rule or price would have paid for; None if it never said stop."""
-        stop = Assessor(self.task.pool, rule, self.sampler, spec).advance(self.ledger, until_stop=True)
-        # The other annotators still hand in what they hold.
+        ledger = copy(self.ledger)
+        if not rule.gauge():
+            # A measurement prompts a check that this rule would not have had.
+            ledger.trail = [step for step in ledger.trail if not isinstance(step, Measured)]
+        return self.paid_by(
+            Assessor(self.task.pool, rule, self.sampler, spec).advance(ledger, until_stop=True)
+        )
+
+    def paid_by(self, stop: int | None) -> int | None:
+        """After a stop, the other annotators still hand in what they hold."""
         return stop and min(stop + self.annotators - 1, self.ledger.paid)
 
     def error_at(self, paid: int) -> float:
@@ -78,16 +91,19 @@ def replay(
     sampler: MakeSampler | None = None,
     rule: type[StopRule] | None = None,
     gauges: Sequence[Gauge] = (),
+    followers: Sequence[Follower] = (),
+    enough: float = math.inf,
 ) -> Run:
     """Label until the queue stops. A method given as a class takes the place of the name in `spec`.
 
-    To score many rules and prices on one run, use `stopping="never"` with a budget, pass those rules' `gauges`
-    and call `Run.stop_of`.
+    To score many rules and prices on one run, use `stopping="never"` with a budget. Either pass `followers`,
+    or log the rules' `gauges` and call `Run.stop_of` afterwards. Past `enough` labels, the run is paused
+    as soon as every follower has stopped.
     """
     conditions = conditions or Conditions()
     workers = _Workers(
         task,
-        Board(_PacedLedger(spec, conditions.growth)),
+        _PacedLedger(spec, conditions, followers),
         (learner or methods.load("learners", spec.learner))(task.pool.features, spec.seed),
         (sampler or methods.load("sampling", spec.sampling))(spec),
         rule or methods.load("stopping", spec.stopping),
@@ -109,19 +125,31 @@ def replay(
             board.record(Changed(0, {"classes": [*ledger.spec.classes, answer]}))
         board.record(Answered(0, lease.item, lease.annotator, 0, answer))
         idle.append(lease.annotator)
+        if ledger.paid >= enough and not any(follower.is_running for follower in followers):
+            board.record(Paused(0, True))
     assert isinstance(step, Stop), step
     training = workers.train()
     return Run(task, ledger, workers.sampler, training, step.reason, workers.errors, conditions.annotators)
 
 
 class _PacedLedger(Ledger):
-    def __init__(self, spec: QueueSpec, growth: float) -> None:
+    def __init__(self, spec: QueueSpec, conditions: Conditions, followers: Sequence[Follower]) -> None:
         super().__init__(spec)
-        self._growth = growth
+        self.followers = followers
+        self._conditions = conditions
+
+    def apply(self, event: Event) -> None:
+        super().apply(event)
+        if not isinstance(event, Measured):
+            for follower in self.followers:
+                follower.follow(event)
 
     @property
     def max_lag(self) -> int:
-        return max(self.spec.max_lag or 0, int(self._growth * len(self.labels)))
+        growth = self._conditions.growth
+        if not any(follower.needs_every_model for follower in self.followers):
+            growth = max(growth, self._conditions.tail_growth)
+        return max(self.spec.max_lag or 0, int(growth * len(self.labels)))
 
 
 class _Workers:
@@ -130,21 +158,21 @@ class _Workers:
     def __init__(
         self,
         task: Task,
-        board: Board,
+        ledger: _PacedLedger,
         learner: Learner,
         sampler: Sampler,
         rule: type[StopRule],
         gauges: Sequence[Gauge],
     ) -> None:
-        self.board = board
+        self.board = Board(ledger)
         self.sampler = sampler
         self.errors: dict[int, float] = {}
         self._holdout = task.holdout
-        self._trainer = Trainer(task.pool, learner, board.ledger.spec.seed)
+        self._trainer = Trainer(task.pool, learner, ledger.spec.seed)
         self._assessor = Assessor(task.pool, rule, sampler)
-        self._can_stop = rule is not Never
         self._gauges = [gauge for gauge in (*gauges, rule.gauge()) if gauge]
-        board.assessment = self._assessor.assess(board.ledger)
+        self._followers = ledger.followers
+        self.board.assessment = self._assessor.assess(ledger)
 
     def next(self, annotator: str) -> object:
         self._assess()
@@ -166,8 +194,12 @@ class _Workers:
         board, training = self.board, self.train()
         labels_changed = not board.plan or board.plan.lag(board.ledger) > 0
         board.plan = planner.plan(board.ledger, training, self.sampler)
-        if labels_changed and (signals := {k: v for read in self._gauges for k, v in read(training).items()}):
+        if not labels_changed:
+            return
+        if signals := {name: value for read in self._gauges for name, value in read(training).items()}:
             board.record(Measured(0, len(training.items), signals))
+        for follower in self._followers:
+            follower.measure(training)
 
     def _assess(self) -> None:
         # The outlook is only for display and costs more than the decision, so the first one stays.
@@ -178,7 +210,7 @@ class _Workers:
             edition=ledger.edition,
             inputs=ledger.changes + ledger.measurements,
             paid=ledger.paid,
-            stopped_at=self._assessor.advance(ledger) if self._can_stop else None,
+            stopped_at=self._assessor.advance(ledger),
         )
 
 

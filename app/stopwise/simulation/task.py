@@ -1,6 +1,6 @@
 """Labelled data, split into a pool to label and a test set to score models on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -57,12 +57,28 @@ class Task:
 
     @classmethod
     def split(cls, labelled: Pool, seed: int, max_pool: int = MAX_POOL) -> "Task":
-        """Shuffle the labelled rows; two thirds, at most `max_pool`, are the pool and the next the test set."""
+        """Shuffle the labelled rows. Two thirds, at most `max_pool`, are the pool; the next are the test."""
         rows = np.random.default_rng(seed).permutation(np.flatnonzero(labelled.given >= 0))
         size = min(2 * len(rows) // 3, max_pool)
         return cls.of(labelled, rows[:size], rows[size : size + MAX_TEST])
 
+    @classmethod
+    def folds(cls, labelled: Pool, seed: int, count: int, max_pool: int = MAX_POOL) -> Iterator["Task"]:
+        """Stratified cross-validation: each fold in turn is the test set."""
+        rows = np.random.default_rng(seed).permutation(np.flatnonzero(labelled.given >= 0))
+        fold = np.empty(len(rows), np.int64)
+        fold[np.argsort(labelled.given[rows], kind="stable")] = np.arange(len(rows)) % count
+        for number in range(count):
+            yield cls.of(labelled, rows[fold != number][:max_pool], rows[fold == number][:MAX_TEST])
+
 
 def _take(features: Features, rows: Indices) -> Features:
-    extras = {name: a[rows] if len(a) == len(features) else a for name, a in features.extras.items()}
+    extras = dict(features.extras)
+    if "regions" in extras:
+        # Classic image features: each image has a run of regions, in blocks of one type.
+        offsets = extras["region_offsets"]
+        sizes = np.diff(offsets).reshape(len(features), -1)
+        images = np.split(extras["regions"], offsets[:: sizes.shape[1]][1:-1])
+        extras["regions"] = np.concatenate([images[row] for row in rows])
+        extras["region_offsets"] = np.append(0, sizes[rows].cumsum())
     return Features(np.ascontiguousarray(features.matrix[rows]), extras)

@@ -5,8 +5,10 @@ import numpy as np
 from stopwise.core.learning import mistake_costs
 from stopwise.core.results import CurvePoint, Outlook
 from stopwise.core.rule import Observation, StopRule, Tally, Terms
+from stopwise.stopping._ahead import MAX_DRAWS, option_value
 from stopwise.stopping._belief import Belief, Curves
 
+_LOOK_AHEAD_CURVES = 1_000
 _FORECAST_CURVES = 200
 _FORECAST_POINTS = 40
 
@@ -40,7 +42,19 @@ class Obsv(StopRule):
         if not tally.paid:
             return self.gamma > self.unit * self.belief.curves.start / 2
         more = self.terms.round_size
-        return self.gamma > 0 and self.gain(tally.size, more) < more * self.gamma
+        shortfall = more * self.gamma - self.gain(tally.size, more)
+        return self.gamma > 0 and shortfall > 0 and shortfall > self.later_gain(tally.size)
+
+    def later_gain(self, size: int) -> float:
+        """What the rounds after the next may add, net of their price, within the queue's look-ahead."""
+        spec, more = self.terms.spec, self.terms.round_size
+        draws = min(spec.observations, more)
+        rounds = min(spec.look_ahead, 1 + MAX_DRAWS // draws)
+        if rounds == 1:
+            return 0.0
+        errors = self.belief.sample(_LOOK_AHEAD_CURVES).error(size + more * np.arange(rounds + 1.0)[:, None])
+        weights = np.full(_LOOK_AHEAD_CURVES, 1 / _LOOK_AHEAD_CURVES)
+        return self.unit * option_value(weights, errors, draws, more * self.gamma / self.unit)
 
     def outlook(self, tally: Tally) -> Outlook:
         size, more = tally.size, self.terms.round_size

@@ -1,0 +1,1 @@
+"""The stopping experiments of the thesis, and the reference costs."""
