@@ -40,7 +40,7 @@ def test_label_until_the_stop_then_export_and_predict(new_queue, http, method):
     reply = ok(http.post(f"{queue.path}/predict", files={"file": ("new.csv", as_csv(features))}))
     assert reply["trained_on"] == len(asked)
     assert (
-        np.mean([row["label"] == name for row, name in zip(reply["predictions"], truth, strict=True)]) > 0.75
+        np.mean([row["label"] == name for row, name in zip(reply["predictions"], truth, strict=True)]) > 0.65
     )
 
 

@@ -49,6 +49,9 @@ class Pool:
         return dict(zip(items.tolist(), names, strict=True))
 
     def random_order(self, seed: int) -> Indices:
-        """Each distinct item once; one with many copies tends to come early, as it would in new data."""
-        drawn = self.twins[np.random.default_rng(seed).permutation(len(self.twins))]
+        """Each distinct item once; one with many copies tends to come early, as it would in new data.
+
+        Items added later fall in among the others, which keep their order.
+        """
+        drawn = self.twins[np.random.default_rng(seed).random(len(self.twins)).argsort()]
         return drawn[np.sort(np.unique(drawn, return_index=True)[1])]
