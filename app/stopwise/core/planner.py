@@ -19,12 +19,13 @@ def plan(ledger: Ledger, training: Training, sampler: Sampler) -> Plan:
     count = min(1 + ledger.max_lag + 2 * len(ledger.leases), _MAX_LIST)
     free = np.ones(len(training.features), np.bool_)
     free[training.items] = free[training.refused] = False
-    free[list(ledger.pending)] = False
+    free[[*ledger.pending, *ledger.held_out]] = False
 
     split = round(sampler.reserved_share * len(training.order))
     drawable, candidates = (part[free[part]] for part in np.split(training.order, [split]))
     share = sampler.random_share(training)
-    draws, window = drawable[:count], _window(candidates, ledger.changes)
+    draws = drawable[:count]
+    window = _window(candidates, ledger.changes) if sampler.needs_window else candidates
     if len(training.refused) and sampler.avoids_junk and sampler.reserved_share < 1:
         junk = Detector.fit(training)
         draws = junk.draws(training, drawable, count)
@@ -35,8 +36,8 @@ def plan(ledger: Ledger, training: Training, sampler: Sampler) -> Plan:
         changes=ledger.changes,
         trained_on=len(training.items),
         random_share=share,
-        random=_picks(ledger, training, draws),
-        active=_picks(ledger, training, ranked),
+        random=picks(ledger, training, draws),
+        active=picks(ledger, training, ranked),
         more_random=len(drawable) > count,
         more_active=len(candidates) > len(ranked),
     )
@@ -48,7 +49,7 @@ def _window(candidates: Indices, turn: int) -> Indices:
     return candidates.take(np.arange(MAX_CANDIDATES) + turn * MAX_CANDIDATES % len(candidates), mode="wrap")
 
 
-def _picks(ledger: Ledger, training: Training, items: Indices) -> list[Pick]:
+def picks(ledger: Ledger, training: Training, items: Indices) -> list[Pick]:
     if not training.classes or not len(items):
         return [Pick(item, None, 0.0) for item in items.tolist()]
     chosen, confidence = choose(training.probabilities(items), training.costs)

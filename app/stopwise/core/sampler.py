@@ -16,6 +16,8 @@ class Sampler(ABC):
     """Whether the stop rule is to treat active picks as if they were random."""
     round_size = 1
     """Labels that one round asks for."""
+    needs_window = True
+    """Whether a large pool is to be offered to `rank` a part at a time."""
     avoids_junk = True
     """Whether the planner holds back items like those refused. A purely random sampler is left as it is."""
 

@@ -13,6 +13,7 @@ from stopwise.core.pool import Features, Floats, Indices
 
 Points = NDArray[np.float32]
 Value = TypeVar("Value")
+Real = TypeVar("Real", np.float32, np.float64)
 
 _SAMPLE = 1_000
 _DIMENSIONS = 96
@@ -43,8 +44,9 @@ def chunks(count: int, size: int = 1_024) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, count, size))
 
 
-def squared_distances(left: Points, right: Points) -> Points:
-    gaps: Points = left @ (-2 * right.T)
+def squared_distances(left: NDArray[Real], right: NDArray[Real]) -> NDArray[Real]:
+    gaps: NDArray[Real] = left @ right.T
+    gaps *= -2
     gaps += np.einsum("ij,ij->i", left, left)[:, None]
     gaps += np.einsum("ij,ij->i", right, right)
     return np.maximum(gaps, 0, out=gaps)
