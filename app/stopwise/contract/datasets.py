@@ -2,11 +2,14 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from stopwise.contract.base import Fault, Reply
 
 Kind = Literal["table", "text", "image"]
+Separator = Literal["comma", "semicolon", "tab", "pipe", "space", "none"]
+Learned = Literal["number", "date", "category", "words", "text", "vector"]
+LeftOut = Literal["id", "label", "ignored", "empty", "constant", "row_number", "identifier"]
 
 
 class ReadOptions(BaseModel):
@@ -19,13 +22,42 @@ class ReadOptions(BaseModel):
     label_column: str | None = None
     """Holds known labels, which train every queue on this data for free. Blanks are unlabelled."""
     text_column: str | None = None
+    """Holds each item's text. Default: any column of prose."""
     ignore_columns: list[str] = []
     """Shown to annotators but not learned from. Repeat the field or separate names with commas."""
     features: str = "auto"
+    """`auto` embeds texts and images with a pretrained model. `tfidf` (texts) and `classic` need none."""
     folder_labels: bool = False
     """In a zip of images, take each folder's name as the known label of the images in it."""
     model: str | None = None
     """The hub name, as owner/name, of the model that embeds texts or images."""
+    number_columns: list[str] = []
+    """Read as numbers whatever they look like. A cell that is no number becomes a gap."""
+    category_columns: list[str] = []
+    """Read as categories whatever they look like."""
+    sheet: str | None = None
+    """The sheet of a workbook. Default: the one that holds a table."""
+    header_row: int | None = Field(None, ge=0, le=1_000)
+    """The row of column names, counting from 1, or 0 if there is none. Default: found under any title."""
+    skip_rows: list[int] = []
+    """Rows to leave out, numbered as in error messages."""
+    separator: Separator | None = None
+    """`none` makes each line one cell. Default: found from the first rows."""
+    encoding: str = Field("windows-1252", pattern=r"^[A-Za-z0-9_-]{1,40}$")
+    """Of a text file that is not UTF-8 and has no byte-order mark."""
+    decimal: Literal["point", "comma"] | None = None
+    """Settles 1.234 and 1,234."""
+    date_order: Literal["day_first", "month_first"] | None = None
+    """Settles 01/02/2024."""
+
+
+class ColumnReport(Reply):
+    name: str
+    read_as: Learned | LeftOut
+    learned: bool
+    """Whether models learn from it."""
+    gaps: int
+    note: str | None = None
 
 
 class Skipped(Reply):
@@ -36,6 +68,10 @@ class Skipped(Reply):
 class Report(Reply):
     """How the file was read."""
 
+    format: str | None = None
+    columns: list[ColumnReport] = []
+    notes: list[str] = []
+    """Rows, columns and sheets that were passed over."""
     duplicates: int = 0
     """Items identical to an earlier one. They are asked about once and share its label."""
     labels: dict[str, int] = {}

@@ -1,0 +1,105 @@
+"""A table's rows as items: their ids, given labels and twins, and what annotators see."""
+
+import io
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from stopwise.contract.base import MAX_CLASSES
+from stopwise.core.pool import Indices
+from stopwise.errors import InvalidInput, TooLarge
+from stopwise.intake.columns import Column, is_whole
+from stopwise.intake.table import Table, as_text, first, quote
+from stopwise.items import Items, Packed
+
+_MOST_ID_LENGTH = 1_000
+
+
+def read_ids(table: Table, name: str | None) -> pl.Series:
+    if name is None:
+        return pl.Series(np.arange(len(table))).cast(pl.String)
+    ids = as_text(table.cells[name])
+    if (blank := first(ids.is_null().to_numpy())) is not None:
+        raise InvalidInput("blank_id", f"The id column {quote(name)} is blank in {table.place(blank)}.")
+    if (long := first(ids.str.len_chars().to_numpy() > _MOST_ID_LENGTH)) is not None:
+        detail = f"{table.cite(name, long)}, but an id is at most {_MOST_ID_LENGTH:,} characters."
+        raise TooLarge("id_too_long", detail)
+    return ids
+
+
+def check_distinct(table: Table, name: str, ids: pl.Series) -> None:
+    if (again := first(~ids.is_first_distinct().to_numpy())) is not None:
+        earlier = table.place(int((ids == ids[again]).to_numpy().argmax()))
+        raise InvalidInput("repeated_id", f"{table.cite(name, again)} and in {earlier}. Ids must differ.")
+
+
+def read_labels(table: Table, column: Column | None) -> tuple[Indices, list[str]]:
+    if column is None:
+        return np.full(len(table), -1), []
+    labels: pl.Series = column.values
+    names = labels.drop_nulls().unique().sort()
+    if len(names) > MAX_CLASSES:
+        detail = (
+            f"The label column {quote(column.name)} has {len(names):,} values; the limit is {MAX_CLASSES:,}."
+        )
+        raise TooLarge("too_many_classes", detail)
+    if len(unfit := names.filter(~names.str.contains(r"^[^\x00-\x1f\x7f]{1,200}$"))):
+        cell = table.cite(column.name, labels.index_of(unfit[0]) or 0)
+        raise InvalidInput("bad_label", f"{cell}, but a label is one line of at most 200 characters.")
+    codes = labels.cast(pl.Enum(names)).to_physical().cast(pl.Int64).fill_null(-1)
+    return codes.to_numpy(writable=True), names.to_list()
+
+
+def find_twins(learned: Sequence[Column]) -> Indices:
+    """Split groups of rows by one column after another. In most tables a few columns leave each row alone."""
+    twins = np.arange(len(learned[0].values))
+    rows, groups = twins.copy(), np.zeros(len(twins), np.int64)
+    for start in range(0, len(learned), 16):
+        keys = [pl.Series(str(j), column.values) for j, column in enumerate(learned[start : start + 16])]
+        frame = pl.DataFrame(keys)[rows].with_columns(group=groups, row=rows)
+        groups = frame.select(pl.col("row").min().over(frame.columns[:-1])).to_series().to_numpy()
+        shared = np.bincount(groups)[groups] > 1
+        rows, groups = rows[shared], groups[shared]
+        if not len(rows):
+            break
+    twins[rows] = groups
+    return twins
+
+
+def pack_items(table: Table, columns: Sequence[Column], ids: pl.Series, twins: Indices) -> Items:
+    shown = [
+        _shown(table, column).alias(column.name)
+        for column in columns
+        if column.kind not in ("label", "vector")
+    ]
+    order = ids.arg_sort().cast(pl.Int64).to_numpy()
+    offsets = np.append(0, ids.str.len_bytes().to_numpy().cumsum(dtype=np.int64))
+    packed_ids = Packed(np.frombuffer(ids.str.join().item().encode(), np.uint8), offsets)
+    contents = _json_rows(pl.DataFrame(shown)) if shown else Packed.of([b"{}"] * len(table))
+    return Items(packed_ids, order, twins, contents, Packed.of([]))
+
+
+def _shown(table: Table, column: Column) -> pl.Series:
+    """One spelling for numbers and dates, unless it would hide a unit, a remark or a digit."""
+    values = column.values
+    if isinstance(values, pl.Series):
+        return values
+    if column.kind == "date":
+        present = values[~np.isnan(values)]
+        if ((present >= 0) & (present < 86_400)).all():
+            return as_text(table.cells[column.name])
+        moments = pl.Series(np.rint(values * 1e3), nan_to_null=True).cast(pl.Int64).cast(pl.Datetime("ms"))
+        return moments.dt.to_string("%Y-%m-%d" if is_whole(present / 86_400) else "%Y-%m-%d %H:%M:%S%.f")
+    whole = is_whole(values)
+    if column.unit or column.strays or (whole and np.nanmax(np.abs(values)) >= 2**53):
+        return as_text(table.cells[column.name])
+    return pl.Series(values).cast(pl.Int64, strict=False) if whole else pl.Series(values)
+
+
+def _json_rows(frame: pl.DataFrame) -> Packed:
+    lines = io.BytesIO()
+    frame.write_ndjson(lines)
+    data, step = np.frombuffer(lines.getbuffer(), np.uint8), 2**20
+    ends = [np.flatnonzero(data[at : at + step] == ord("\n")) + at + 1 for at in range(0, len(data), step)]
+    return Packed(data, np.concatenate([[0], *ends]))

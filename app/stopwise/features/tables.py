@@ -1,0 +1,182 @@
+"""A table to items and features, and a later table to the same features."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from stopwise.contract.datasets import ColumnReport, Learned, LeftOut, ReadOptions, Report
+from stopwise.core.pool import Features, Pool
+from stopwise.errors import InvalidInput, TooLarge
+from stopwise.features import table_items
+from stopwise.features.columns import LARGEST, MOST_INDICATORS, fit, write
+from stopwise.features.prepared import Context, Encoder, Prepared
+from stopwise.features.text.encoding import check_choice, encode_texts, fit_texts
+from stopwise.intake.columns import Column, read_columns
+from stopwise.intake.files import read_table
+from stopwise.intake.schema import Spec, read_like
+from stopwise.intake.table import Table, quote
+
+MAX_FEATURE_VALUES = 1_000_000_000
+_INDICATOR_VALUES = 200_000_000
+_TEXT_WIDTH = 768
+_LEARNED = get_args(Learned)
+
+
+def prepare_table(path: Path, filename: str, options: ReadOptions, context: Context) -> Prepared:
+    check_choice(options)
+    named = [options.id_column, options.label_column, options.text_column]
+    table = read_table(path, filename, options, [name for name in named if name])
+    roles = _roles(table, options)
+    holder = {role: name for name, role in roles.items()}
+    ids = table_items.read_ids(table, holder.get("id"))
+    if "id" in holder:
+        table_items.check_distinct(table, holder["id"], ids)
+
+    columns, habits = read_columns(table, roles, options)
+    columns, specs = _fit_columns(columns, len(table), options)
+    learned = [column for column in columns if column.kind in _LEARNED]
+    if not learned:
+        found = ", ".join(f"{quote(column.name)} ({column.kind})" for column in columns[:20])
+        detail = f"No column can be learned from: {found}. To insist on one, name it in number_columns, "
+        raise InvalidInput("no_usable_column", detail + "category_columns or text_column.")
+    given, names = table_items.read_labels(table, next((c for c in columns if c.kind == "label"), None))
+    for spec in specs:
+        spec |= {"lenient": True} if roles.get(spec["name"]) == "number" else {}
+
+    texts = [column.name for column in learned if column.kind == "text"]
+    text_column = holder.get("text") or max(
+        texts, key=lambda name: table.cells[name].estimated_size(), default=None
+    )
+    reading = {"encoding": options.encoding, "separator": "none" if options.separator == "none" else None}
+    recipe = {
+        "kind": "text" if text_column else "table",
+        "reading": reading | {"header_row": 0 if options.header_row == 0 else None},
+        "habits": habits,
+        "id_column": holder.get("id"),
+        "columns": specs,
+    }
+    _check_size(specs, len(table))
+    encoder, embedded = Encoder(recipe), None
+    if texts:
+        joined = _joined(learned)
+        text_encoder = fit_texts(joined, options)
+        embedded = encode_texts(joined, text_encoder, context)
+        encoder = Encoder(recipe | {"text": text_encoder.recipe}, text_encoder.arrays)
+
+    twins = table_items.find_twins(learned)
+    report = Report(
+        format=table.format,
+        columns=[_describe(column, spec) for column, spec in _paired(columns, specs)],
+        notes=table.notes,
+        duplicates=int(np.count_nonzero(twins != np.arange(len(twins)))),
+        labels=dict(zip(names, np.bincount(given[given >= 0]).tolist(), strict=True)),
+    )
+    pool = Pool(_features(specs, learned, embedded), twins, given, names)
+    items = table_items.pack_items(table, columns, ids, twins)
+    return Prepared("text" if text_column else "table", items, pool, encoder, report, text_column)
+
+
+def encode_table(path: Path, filename: str, encoder: Encoder, context: Context) -> tuple[list[str], Features]:
+    recipe, specs = encoder.recipe, encoder.recipe["columns"]
+    table = read_table(path, filename, ReadOptions(**recipe["reading"]), [spec["name"] for spec in specs])
+    ids = table_items.read_ids(table, recipe["id_column"] and table.match(recipe["id_column"]))
+    _check_size(specs, len(table))
+    columns, embedded = read_like(table, specs, recipe["habits"]), None
+    if "text" in recipe:
+        embedded = encode_texts(_joined(columns), Encoder(recipe["text"], encoder.arrays), context)
+    return ids.to_list(), _features(specs, columns, embedded)
+
+
+def _roles(table: Table, options: ReadOptions) -> dict[str, Learned | LeftOut]:
+    asked: list[tuple[Learned | LeftOut, str]] = [
+        ("id", "id_column"), ("label", "label_column"), ("text", "text_column"),
+        ("ignored", "ignore_columns"), ("number", "number_columns"), ("category", "category_columns"),
+    ]  # fmt: skip
+    roles: dict[str, Learned | LeftOut] = {}
+    for role, option in asked:
+        wanted = getattr(options, option) or []
+        if not isinstance(wanted, str):
+            wanted = [
+                part for entry in wanted for part in ([entry] if table.match(entry) else entry.split(","))
+            ]
+        for name in filter(str.strip, [wanted] if isinstance(wanted, str) else wanted):
+            earlier = roles.setdefault(table.find(name, option), role)
+            if earlier != role and not (role == "ignored" and earlier in ("id", "label")):
+                detail = f"Column {quote(name)} is in {option}, but is already the {earlier} column."
+                raise InvalidInput("conflicting_options", detail)
+    return roles
+
+
+def _fit_columns(columns: list[Column], rows: int, options: ReadOptions) -> tuple[list[Column], list[Spec]]:
+    """The columns as they are finally used, and a spec for each that is learned from."""
+    kinds = [column.kind for column in columns]
+    sharing = rows * (kinds.count("category") + kinds.count("words"))
+    indicators = min(MOST_INDICATORS, _INDICATOR_VALUES // max(sharing, 1))
+    own_embeddings = "vector" in kinds and options.features == "auto" and not options.model
+    used, specs = [], []
+    for column in columns:
+        if column.kind in ("text", "words") and own_embeddings:
+            column = replace(column, kind="ignored", note="The file's own embeddings stand for it.")
+        elif column.kind in _LEARNED:
+            spec = fit(column, indicators)
+            if spec["width"] or column.kind == "text":
+                specs.append(spec)
+            else:
+                column = replace(column, kind="identifier", note="Its values share no common word.")
+        used.append(column)
+    return used, specs
+
+
+def _paired(columns: list[Column], specs: list[Spec]) -> list[tuple[Column, Spec]]:
+    by_name = {spec["name"]: spec for spec in specs}
+    return [(column, by_name.get(column.name, {})) for column in columns]
+
+
+def _describe(column: Column, spec: Spec) -> ColumnReport:
+    values, notes = column.values, [column.note]
+    if spec.get("offset"):
+        notes.append(f"Counted from {spec['offset']!r}, to keep its last digits.")
+    elif spec.get("reach", 0) > LARGEST:
+        notes.append(f"Clipped at {LARGEST:g}.")
+    if len(spec.get("levels", ())) > max(spec.get("indicators", 0), 2):
+        notes.append(f"Its {spec['indicators']} commonest values have a feature each; the rest share one.")
+    gaps = values.null_count() if isinstance(values, pl.Series) else int(np.count_nonzero(np.isnan(values)))
+    note = " ".join(filter(None, notes)) or None
+    return ColumnReport(name=column.name, read_as=column.kind, learned=bool(spec), gaps=gaps, note=note)
+
+
+def _check_size(specs: list[Spec], rows: int) -> None:
+    width = sum(spec["width"] for spec in specs) + _TEXT_WIDTH * any(spec["kind"] == "text" for spec in specs)
+    if rows * width > MAX_FEATURE_VALUES:
+        detail = f"{rows:,} items of {width:,} features are over the limit of {MAX_FEATURE_VALUES:,} values."
+        raise TooLarge("too_many_features", detail + " Upload a random sample.")
+
+
+def _joined(columns: list[Column]) -> list[str]:
+    """One text for each item. Short columns, such as titles, come first so that none is cut off."""
+    parts = zip(*(column.values.to_list() for column in columns if column.kind == "text"), strict=True)
+    return ["\n".join(sorted(filter(None, row), key=len)) for row in parts]
+
+
+def _features(specs: list[Spec], columns: list[Column], embedded: NDArray[np.float32] | None) -> Features:
+    rows, width = len(columns[0].values), sum(spec["width"] for spec in specs)
+    if not width and embedded is not None:
+        return Features(embedded)
+    # Features are made one at a time, and are far quicker to write end to end and turn round once.
+    across: NDArray[Any] = np.empty((width, rows), np.float32)
+    done = 0
+    for spec, column in zip(specs, columns, strict=True):
+        for part in write(spec, column.values):
+            part = np.atleast_2d(part.T)
+            across[done : done + len(part)] = part
+            done += len(part)
+    matrix = np.empty((rows, width + (0 if embedded is None else embedded.shape[1])), np.float32)
+    for start in range(0, rows, 1_000):
+        matrix[start : start + 1_000, :width] = across[:, start : start + 1_000].T
+    if embedded is not None:
+        matrix[:, width:] = embedded
+    return Features(matrix)

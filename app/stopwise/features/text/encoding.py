@@ -1,0 +1,50 @@
+"""Chooses how a data set's texts become features, and repeats it for later texts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stopwise.contract.datasets import ReadOptions
+from stopwise.errors import Conflict, InvalidInput
+from stopwise.features.prepared import Context, Encoder
+
+_TFIDF_WIDTH = 256
+
+
+def check_choice(options: ReadOptions) -> None:
+    if options.features not in ("auto", "tfidf"):
+        detail = f"For tables and texts, features is auto or tfidf, not {options.features!r}."
+        raise InvalidInput("unknown_features", detail)
+    if options.model and options.features == "tfidf":
+        raise InvalidInput("bad_option", "features=tfidf uses no model. Leave out one of the two.")
+    if options.folder_labels:
+        raise InvalidInput("bad_option", "folder_labels is for a zip of images. A table has label_column.")
+
+
+def fit_texts(texts: Sequence[str], options: ReadOptions) -> Encoder:
+    if options.features == "tfidf":
+        from stopwise.features.text import tfidf
+
+        return Encoder({}, tfidf.fit(texts, _TFIDF_WIDTH))
+    from stopwise.features.text.sentences import DEFAULT_MODEL, load_encoder
+
+    model = options.model or DEFAULT_MODEL
+    return Encoder({"model": model, "weights": load_encoder(model).digest})
+
+
+def encode_texts(texts: Sequence[str], encoder: Encoder, context: Context) -> NDArray[np.float32]:
+    if "model" not in encoder.recipe:
+        from stopwise.features.text import tfidf
+
+        return tfidf.transform(texts, encoder.arrays, context.progress)
+    from stopwise.features.text.sentences import load_encoder
+
+    model = load_encoder(encoder.recipe["model"])
+    if model.digest != encoder.recipe["weights"]:
+        raise Conflict(
+            "model_changed",
+            f"{encoder.recipe['model']} has changed since this data set was made. Restore its earlier "
+            "files, or make a new data set.",
+        )
+    return model.embed(texts, context)

@@ -1,0 +1,62 @@
+"""TF-IDF of words, word pairs and letter groups, reduced to a fixed width by latent semantic analysis."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
+
+from stopwise.core.pool import Arrays
+
+MOST_CHARACTERS = 20_000
+_MOST_TERMS = 20_000
+_SAMPLE_CHARACTERS = 3_000_000
+_BUCKETS = 2**20
+_CHUNK = 2_000
+
+
+def fit(texts: Sequence[str], width: int) -> Arrays:
+    """The terms worth keeping, their weights and the main directions, from a sample of the distinct texts."""
+    distinct = sorted({text[:MOST_CHARACTERS] for text in texts})
+    counts = _count(distinct[:: sum(map(len, distinct)) // _SAMPLE_CHARACTERS + 1])
+    terms, spread = np.unique(counts.indices, return_counts=True)
+    # A term of one text links it to no other, but in a handful of texts there may be nothing else.
+    keep = np.sort(np.argsort(-spread, kind="stable")[: min(_MOST_TERMS, max(np.sum(spread > 1), width))])
+    model = {
+        "terms": terms[keep],
+        "idf": (np.log((1 + counts.shape[0]) / (1 + spread[keep])) + 1).astype(np.float32),
+    }
+    weighted = _weigh(counts, model)
+    *_, directions = randomized_svd(weighted, min(width, *weighted.shape), n_iter=2, random_state=0)
+    return model | {"directions": directions.T.astype(np.float16)}
+
+
+def transform(texts: Sequence[str], model: Arrays, progress: Callable[[float], None]) -> NDArray[np.float32]:
+    directions = model["directions"].astype(np.float32, order="C")
+    matrix = np.empty((len(texts), directions.shape[1]), np.float32)
+    for start in range(0, len(texts), _CHUNK):
+        counts = _count([text[:MOST_CHARACTERS] for text in texts[start : start + _CHUNK]])
+        matrix[start : start + _CHUNK] = normalize(_weigh(counts, model) @ directions)
+        progress(min((start + _CHUNK) / len(texts), 1))
+    return matrix
+
+
+def _count(texts: Sequence[str]) -> Any:
+    common = {"n_features": _BUCKETS, "alternate_sign": False, "norm": None, "dtype": np.float32}
+    words = HashingVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|[^\w\s]", **common)
+    letters = HashingVectorizer(analyzer="char_wb", ngram_range=(2, 4), **common)
+    return sparse.hstack([words.transform(texts), letters.transform(texts)], "csr")
+
+
+def _weigh(counts: Any, model: Arrays) -> Any:
+    kept = counts[:, model["terms"]]
+    kept.data = (1 + np.log(kept.data)) * model["idf"][kept.indices]
+    # Words and letter groups count alike, though a text has many more of the latter.
+    split = np.searchsorted(model["terms"], _BUCKETS)
+    return sparse.hstack(
+        [normalize(part) for part in (kept[:, :split], kept[:, split:]) if part.shape[1]], "csr"
+    )

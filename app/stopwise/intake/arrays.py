@@ -1,0 +1,54 @@
+"""Parquet tables and NumPy arrays."""
+
+import io
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from stopwise.errors import InvalidInput
+from stopwise.intake import limits
+from stopwise.intake.layout import name_columns
+from stopwise.intake.table import Table, as_series
+
+
+def read_parquet(data: bytes) -> Table:
+    scan = pl.scan_parquet(data)
+    limits.check_shape(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
+    frame = scan.collect()
+    columns = [part for column in frame for part in _plain(column)]
+    limits.check_shape(len(frame), len(columns))
+    cells = name_columns([column.name for column in columns], columns)
+    return Table(cells, np.arange(len(frame)) + 1, "Parquet")
+
+
+def _plain(column: pl.Series) -> Iterator[pl.Series]:
+    dtype = column.dtype
+    if isinstance(dtype, pl.Struct):
+        for part in column.struct.unnest():
+            yield from _plain(part.alias(f"{column.name}.{part.name}"))
+    elif isinstance(dtype, pl.List | pl.Array):
+        yield column if dtype.inner.is_numeric() else as_series(column.to_list()).alias(column.name)
+    elif isinstance(dtype, pl.Duration):
+        yield column.dt.total_seconds(fractional=True)
+    else:
+        yield column if dtype.is_numeric() else column.cast(pl.String)
+
+
+def read_embeddings(data: bytes) -> Table:
+    """A .npy file with a row of numbers for each item."""
+    file = io.BytesIO(data)
+    version = np.lib.format.read_magic(file)
+    read_header = (
+        np.lib.format.read_array_header_1_0 if version == (1, 0) else np.lib.format.read_array_header_2_0
+    )
+    shape, _, dtype = read_header(file)
+    if len(shape) != 2 or not shape[1] or dtype.kind not in "fiub":
+        detail = f"The array must have a row of numbers for each item, not shape {shape} and type {dtype}."
+        raise InvalidInput("bad_embeddings", detail)
+    limits.check_shape(shape[0], 1)
+    limits.check_shape(1, shape[1])
+    limits.check_bytes(shape[0] * shape[1] * max(dtype.itemsize, 4))
+    with np.errstate(over="ignore"):
+        matrix = np.load(io.BytesIO(data), allow_pickle=False).astype(np.float32, order="C")
+    return Table({"embedding": pl.Series(matrix)}, np.arange(len(matrix)) + 1, "NumPy array")

@@ -1,0 +1,187 @@
+"""Works out what each column of a new table holds."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from stopwise.contract.datasets import Learned, LeftOut, ReadOptions
+from stopwise.core.pool import Floats
+from stopwise.errors import InvalidInput
+from stopwise.intake.conventions import settle
+from stopwise.intake.dates import looks_like_date, parse_dates
+from stopwise.intake.numbers import GAPS, parse_numbers, parse_plain
+from stopwise.intake.parsed import Parsed
+from stopwise.intake.table import Table, as_text, first, sample
+from stopwise.intake.vectors import holds_vectors, parse_vectors
+
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|index|idx)(_*|_level_0__)$|^unnamed: \d+$|^row|^column_1$)|[a-z]I[dD]$"
+)
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+_FEW_VALUES = 15
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Learned | LeftOut
+    values: Any
+    """An array for numbers, dates (in seconds) and vectors, with NaN for a gap; otherwise a series of strings."""
+    unit: str | None = None
+    strays: int = 0
+    """Cells that are no number, which the user asked to have read as gaps."""
+    note: str | None = None
+
+
+def read_columns(
+    table: Table, roles: dict[str, Learned | LeftOut], options: ReadOptions
+) -> tuple[list[Column], dict[str, str | None]]:
+    """Every column in order, and the conventions of the file. `roles` are the kinds that the user set."""
+    columns: dict[str, Column] = {}
+    numbers: dict[str, Parsed] = {}
+    dates: dict[str, Parsed] = {}
+    for name, cells in table.cells.items():
+        role = roles.get(name)
+        if role == "number":
+            numbers[name] = parse_plain(cells) or parse_numbers(cells)
+        elif role is not None:
+            columns[name] = Column(name, role, as_text(cells))
+        elif plain := parse_plain(cells):
+            numbers[name] = plain
+        elif _mostly(cells, looks_like_date) and _accept(table, name, parsed := parse_dates(cells), "dates"):
+            dates[name] = parsed
+        elif _mostly(cells, _NUMBER_LIKE.match) and _accept(
+            table, name, parsed := parse_numbers(cells), "numbers"
+        ):
+            numbers[name] = parsed
+        elif holds_vectors(cells):
+            columns[name] = Column(name, "vector", parse_vectors(table, name))
+        else:
+            columns[name] = _strings(name, as_text(cells))
+
+    habits = {
+        "decimal": settle(table, numbers, "decimal", options.decimal, None),
+        "date_order": settle(table, dates, "date_order", options.date_order, None),
+    }
+    whole = {name for name, parsed in numbers.items() if name not in roles and is_whole(parsed.values())}
+    codes = table.having(r"^\s*0\d+\s*$", whole)
+    for name, parsed in numbers.items():
+        if name in codes:
+            columns[name] = _strings(name, as_text(table.cells[name]), "Codes, as some start with 0.")
+        elif name in whole and (kind := _counting(name, parsed.values())):
+            columns[name] = Column(name, kind, as_text(table.cells[name]))
+        else:
+            columns[name] = _measured(table, name, "number", parsed)
+    columns |= {name: _measured(table, name, "date", parsed) for name, parsed in dates.items()}
+    return _choose_texts([columns[name] for name in table.cells]), habits
+
+
+_NUMBER_LIKE = re.compile(r"\s*\D{0,5}\d")
+
+
+def _mostly(cells: pl.Series, test: Any) -> bool:
+    """A glance that spares plain words the full parsers."""
+    if cells.dtype != pl.String:
+        return False
+    some = [cell for cell in sample(cells, 40) if cell.strip().lower() not in GAPS]
+    return 2 * sum(len(cell) < 50 and bool(test(cell)) for cell in some) >= len(some)
+
+
+def _accept(table: Table, name: str, parsed: Parsed, what: str) -> bool:
+    """Whether the column holds these values. A few strays among many of them are for the user to settle."""
+    stray = first(parsed.strays)
+    if stray is None:
+        return True
+    values = next(iter(parsed.ways.values()))
+    values = values[~np.isnan(values)]
+    filled = np.count_nonzero(~np.isnan(parsed.values()) | parsed.strays)
+    graded = len(np.unique(values)) <= min(_FEW_VALUES, len(values) / 2)  # Such as 1, 2, 3, "4 or more".
+    if len(values) < 0.8 * filled or graded:
+        return False
+    gaps = f"number_columns={name} to read such cells as gaps, or " if what == "numbers" else ""
+    raise InvalidInput(
+        "mixed_column",
+        f"{table.cite(name, stray)}, unlike its other {what} (such cells: {parsed.strays.sum():,}). "
+        f"Correct them, or set {gaps}category_columns={name}, or ignore_columns={name}.",
+    )
+
+
+def is_whole(values: Floats) -> bool:
+    return not any((np.abs(part - np.rint(part)) > 0).any() for part in (values[:20], values))
+
+
+def _counting(name: str, values: Floats) -> LeftOut | None:
+    """Learning from a row's number or key would only learn the order of the file."""
+    named = _ID_NAME.search(name) is not None
+    steps_up = len(values) > 1 and values[-1] - values[0] == len(values) - 1 and (np.diff(values) == 1).all()
+    if steps_up and (named or (len(values) >= 5 and values[0] in (0, 1)) or len(values) >= 100):
+        return "row_number"
+    if (
+        named
+        and name != "column_1"
+        and len(values) >= 5
+        and len(np.unique(values, equal_nan=True)) == len(values)
+    ):
+        return "identifier"
+    return None
+
+
+def _measured(table: Table, name: str, kind: Learned, parsed: Parsed) -> Column:
+    values = parsed.values()
+    if np.isnan(values[0]) and np.isnan(values).all():
+        return Column(name, "empty", as_text(table.cells[name]))
+    if values[0] == values[-1] and (values == values[0]).all():
+        return Column(name, "constant", as_text(table.cells[name]))
+    notes = []
+    if parsed.doubt is not None or "comma" in parsed.shown:
+        way = next(iter(parsed.ways))
+        notes.append(f"Read with a decimal {way}." if kind == "number" else f"Read {way.replace('_', ' ')}.")
+    if parsed.unit:
+        notes.append("Percentages, read as fractions." if parsed.unit == "%" else f"In {parsed.unit}.")
+    if parsed.strays.any():
+        notes.append(f"Cells that are no number, read as gaps: {parsed.strays.sum():,}.")
+    return Column(name, kind, values, parsed.unit, int(parsed.strays.sum()), " ".join(notes) or None)
+
+
+def as_categories(text: pl.Series, distinct: Collection[str | None]) -> pl.Series:
+    """Spreadsheets write TRUE for true. Otherwise letter case may mean something, and is kept."""
+    flags = len(distinct) < 12 and {cell.lower() for cell in distinct if cell} <= {
+        "true",
+        "false",
+        "yes",
+        "no",
+    }
+    return text.str.to_lowercase() if flags else text
+
+
+def _strings(name: str, text: pl.Series, note: str | None = None) -> Column:
+    distinct = text.unique()
+    if len(distinct) == 1:
+        return Column(name, "constant" if text.count() else "empty", text)
+    varied = distinct.count() > text.count() / 2
+    if varied or len(distinct) > 200:
+        some = sample(distinct.sort())
+        words = [word for cell in some for word in cell.split()]
+        length = (len(words) + len(_UNSPACED.findall(" ".join(some))) / 2) / len(some)
+        lower = sum(word[0].isalpha() and not word[0].isupper() for word in words) / len(words or " ")
+        # Names, addresses and titles are short and capitalised. Sentences are neither.
+        if length >= 8 or (length >= 4 and lower > 0.5):
+            return Column(name, "text", text)
+        if varied and len(distinct) > _FEW_VALUES and length >= 1.5:
+            return Column(name, "words", text)
+    if distinct.count() > max(0.95 * text.count(), _FEW_VALUES):
+        return Column(name, "identifier", text, note="Nearly every value occurs once.")
+    return Column(name, "category", as_categories(text, distinct), note=note)
+
+
+def _choose_texts(columns: list[Column]) -> list[Column]:
+    """Phrases that are all there is to learn from are texts, however short."""
+    others = any(column.kind in ("number", "date", "category", "text", "vector") for column in columns)
+    return [
+        Column(column.name, "text", column.values) if column.kind == "words" and not others else column
+        for column in columns
+    ]

@@ -1,0 +1,104 @@
+"""JSON and JSON Lines."""
+
+import io
+import json
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from stopwise.errors import InvalidInput
+from stopwise.intake import limits
+from stopwise.intake.layout import name_columns
+from stopwise.intake.table import Table, as_series, spell
+
+Record = dict[str, Any]
+_BATCH = 5_000
+
+
+def read_json(data: bytes) -> Table:
+    """`data` is UTF-8."""
+    lines = (
+        (n, line) for n, line in enumerate(io.TextIOWrapper(io.BytesIO(data), "utf-8"), 1) if line.strip()
+    )
+    start = list(islice(lines, 2))
+    if len(start) == 2 and _is_object(start[0][1]):
+        records = ((number, _parse(line.rstrip(), number)) for number, line in chain(start, lines))
+        return _tabulate(records, "JSON Lines", "line")
+    return _tabulate(enumerate(_records(_parse(data.decode(), 1)), 1), "JSON", "record")
+
+
+def _is_object(line: str) -> bool:
+    return line.lstrip().startswith("{") and line.rstrip().endswith(("}", "},"))
+
+
+def _parse(text: str, first_line: int) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        place = f"line {first_line + error.lineno - 1}, column {error.colno}"
+        raise InvalidInput("bad_json", f"The JSON is broken at {place}: {error.msg}.") from error
+    except ValueError as error:
+        raise InvalidInput("bad_json", f"The JSON from line {first_line} has too long a number.") from error
+
+
+def _records(document: Any) -> list[Any]:
+    """The records of a list, of an object round one list, or of the objects that pandas writes."""
+    if not isinstance(document, dict):
+        return [{"text": item} if isinstance(item, str) else item for item in document]
+    parts = list(document.values())
+    lists = [part for part in parts if isinstance(part, list)]
+    if len(tables := [part for part in lists if part and isinstance(part[0], dict)]) == 1:
+        return tables[0]
+    names, rows = document.get("columns"), document.get("data")
+    if isinstance(names, list) and isinstance(rows, list):
+        if all(isinstance(row, list) and len(row) == len(names) for row in rows):
+            return [dict(zip(map(spell, names), row, strict=True)) for row in rows]
+    elif len(lists) == len(parts) > 1 and not tables and len(set(map(len, lists))) == 1:
+        return [dict(zip(document, row, strict=True)) for row in zip(*lists, strict=True)]
+    elif parts and all(isinstance(part, dict) for part in parts):
+        keys = dict.fromkeys(chain(*parts))
+        if not all(key.isdigit() for key in keys):
+            return [{"key": key} | part for key, part in document.items()]
+        limits.check_shape(len(keys), len(parts))
+        return [{name: column.get(key) for name, column in document.items()} for key in keys]
+    return [document]
+
+
+def _flatten(record: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in record.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def _tabulate(numbered: Iterator[tuple[int, Any]], format: str, noun: str) -> Table:
+    numbers: list[int] = []
+    pieces: dict[str, list[pl.Series]] = {}
+    while batch := list(islice(numbered, _BATCH)):
+        records = []
+        for number, record in batch:
+            if not isinstance(record, dict):
+                raise InvalidInput(
+                    "not_a_table", f"The file is not a table: {noun} {number} is no JSON object."
+                )
+            records.append(dict(_flatten(record)) if dict in map(type, record.values()) else record)
+        new = [name for name in dict.fromkeys(chain(*records)) if name not in pieces]
+        limits.check_shape(len(numbers) + len(batch), len(pieces) + len(new))
+        pieces |= {name: [as_series([None] * len(numbers))] for name in new}
+        for name, column in pieces.items():
+            column.append(as_series([record.get(name) for record in records]))
+        numbers += [number for number, _ in batch]
+    cells = name_columns([spell(name) for name in pieces], [_join(column) for column in pieces.values()])
+    return Table(cells, np.array(numbers, np.int64), format, row_noun=noun)
+
+
+def _join(pieces: list[pl.Series]) -> pl.Series:
+    types = {piece.dtype for piece in pieces if piece.count()}
+    if len(types) > 1:
+        return as_series([cell for piece in pieces for cell in piece.to_list()])
+    dtype = types.pop() if types else pl.String()
+    return pl.concat([piece.cast(dtype) for piece in pieces])

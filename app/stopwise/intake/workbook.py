@@ -1,0 +1,79 @@
+"""XLSX workbooks."""
+
+import io
+import re
+import zipfile
+from collections.abc import Collection
+
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from stopwise.contract.datasets import ReadOptions
+from stopwise.errors import InvalidInput
+from stopwise.intake import limits
+from stopwise.intake.layout import find_header, head_size, table_under
+from stopwise.intake.table import Table, as_series, fold, listing, quote, spell
+
+
+def read_workbook(data: bytes, options: ReadOptions, known: Collection[str]) -> Table:
+    _check_extent(data)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    sheet = _choose_sheet(book, options.sheet, known)
+    rows = sheet.to_python(skip_empty_area=False, empty_as_none=True)
+    head = [[spell(cell) for cell in row] for row in rows[: head_size(options)]]
+    header_row, header = find_header(head, options, known)
+    columns = [as_series(cells[header_row:]) for cells in zip(*rows, strict=True)]
+    table = table_under(header_row, header, columns, "XLSX", options)
+    if others := [name for name in book.sheet_names if name != sheet.name]:
+        table.notes.append(f"Read the sheet {quote(sheet.name)} and left out {listing(others)}.")
+    return table
+
+
+def _check_extent(data: bytes) -> None:
+    """The reader fills the whole rectangle round a sheet's values, so one far-off cell could exhaust memory."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        limits.check_bytes(sum(member.file_size for member in archive.infolist()))
+        for name in archive.namelist():
+            rows = columns = 0
+            with archive.open(name) as part:
+                tail = b""
+                while block := part.read(2**22):
+                    cells = re.findall(rb"""\sr=["']([A-Za-z]{1,9})(\d{1,12})["'][^>/]*>""", tail + block)
+                    tail = block[-200:]
+                    if cells:
+                        letters, numbers = map(set, zip(*cells, strict=True))
+                        rows = max(rows, *map(int, numbers))
+                        columns = max(columns, *map(_column_number, letters))
+                        limits.check_shape(rows - 1, columns)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters.upper())))
+
+
+def _choose_sheet(book: CalamineWorkbook, wanted: str | None, known: Collection[str]) -> CalamineSheet:
+    worksheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    if wanted is not None:
+        for sheet in worksheets:
+            if fold(sheet.name) == fold(wanted):
+                return book.get_sheet_by_name(sheet.name)
+        choices = listing(sheet.name for sheet in worksheets)
+        raise InvalidInput("unknown_sheet", f"The workbook has no sheet {quote(wanted)}. It has: {choices}.")
+
+    names = set(map(fold, known))
+    ranks = {}
+    for name in (sheet.name for sheet in worksheets if sheet.visible == SheetVisibleEnum.Visible):
+        cells = book.get_sheet_by_name(name)
+        if len(worksheets) == 1:
+            return cells
+        head = {fold(spell(cell)) for row in cells.to_python(nrows=20) for cell in row}
+        ranks[name] = (len(names & head), cells.height * cells.width, cells.width)
+    if not ranks:
+        raise InvalidInput("empty_file", "The workbook has no visible sheet. Name one with the sheet option.")
+    best = max(ranks, key=ranks.__getitem__)
+    found, size, width = ranks[best]
+    # Notes are much smaller than the table, and of another width.
+    rivals = [name for name, (f, s, w) in ranks.items() if f == found and s and (4 * s > size or w == width)]
+    if len(rivals) > 1:
+        detail = f"Several sheets hold a table: {listing(rivals)}. Choose one with the sheet option."
+        raise InvalidInput("ambiguous_sheet", detail)
+    return book.get_sheet_by_name(best)
