@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from stopwise.contract.base import Amount, Count, ItemId, Reply, Request, Text
+from stopwise.contract.certificates import Certification
 from stopwise.contract.datasets import Kind
 from stopwise.contract.spec import Prices, QueueSpec
 
@@ -81,6 +82,8 @@ class QueueStatus(Figures):
     status: Literal["open", "stopped", "paused"]
     stop: Stop | None
     forecast: LabelsToGo | None
+    certification: Certification | None
+    """For a queue whose goal is the data set."""
     classes: list[str]
     class_counts: dict[str, int]
     """Human and imported labels by class, not counting those that came with the data set."""

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from stopwise.contract.base import MAX_CLASSES, Amount, Count, Name, PositiveAmount, Request, Text
 
@@ -25,6 +25,28 @@ class ModelGoal(Request):
     kind: Literal["model"] = "model"
 
 
+class DatasetGoal(Request):
+    """Every item labelled, by people or by the model, with a bound on how many labels are wrong."""
+
+    kind: Literal["dataset"]
+    max_error: Annotated[float, Field(json_schema_extra={"exclusiveMinimum": 0, "exclusiveMaximum": 1})]
+    """The share of all items whose label may differ from what the annotators would say."""
+    confidence: Annotated[float, Field(ge=0.5, le=0.999999)] = 0.95
+
+    @field_validator("max_error")
+    @classmethod
+    def _check(cls, share: float) -> float:
+        if not 0 < share < 1:
+            raise ValueError(
+                "give a share above 0 and below 1, such as 0.02 for 2%. For no errors at all, have people "
+                'label everything with "stopping": "never"'
+            )
+        return share
+
+    def allowed_errors(self, items: int) -> int:
+        return int(self.max_error * items + 1e-9)
+
+
 class QueueSpec(Request):
     dataset: Name
     classes: Annotated[list[Text], Field(max_length=MAX_CLASSES)] = []
@@ -44,7 +66,7 @@ class QueueSpec(Request):
     seed: Count = 0
     open_classes: bool = False
     """Whether an answer may name a new class."""
-    goal: ModelGoal = ModelGoal()
+    goal: Annotated[ModelGoal | DatasetGoal, Field(discriminator="kind")] = ModelGoal()
     lease_seconds: Annotated[float, Field(gt=0, le=30 * 86_400)] = 600
     """How long an annotator may hold an item before it goes to another."""
     observations: Annotated[int, Field(ge=1, le=1_000)] = 1
@@ -63,7 +85,7 @@ class QueueSpec(Request):
     def _check(self) -> Self:
         if self.gamma is not None and self.prices:
             raise ValueError("give gamma or prices, not both")
-        if self.gamma is None and not self.prices and self.stopping != "never":
+        if self.gamma is None and not self.prices and self.stopping != "never" and self.goal.kind == "model":
             raise ValueError("give gamma or prices, so that the queue knows when to stop")
         if len(self.classes) < 2 and not self.open_classes:
             raise ValueError("classes needs at least two names, unless open_classes is true")

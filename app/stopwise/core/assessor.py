@@ -65,6 +65,7 @@ class Assessor:
         for name, count in Counter(self._given.values()).items():
             self._tally.class_counts[self._codes[ledger.current_name(name)]] += count
         self._read = 0
+        self._may_stop = spec.goal.kind == "model"
         self._stopped_at: int | None = None
         # Free labels are no evidence, so alone they cannot show that more would be useless.
         if not self._given:
@@ -73,6 +74,8 @@ class Assessor:
     def _take(self, label: Label, ledger: Ledger) -> None:
         tally = self._tally
         tally.paid += label.annotator is not None
+        if label.item in ledger.held_out:
+            return
         if replaced := self._given.get(label.item):
             tally.size -= 1
             tally.class_counts[self._codes[ledger.current_name(replaced)]] -= 1
@@ -94,5 +97,5 @@ class Assessor:
 
     def _check(self) -> None:
         # Late answers sharpen the estimate but never lift a stop.
-        if self._stopped_at is None and self._rule.should_stop(self._tally):
+        if self._may_stop and self._stopped_at is None and self._rule.should_stop(self._tally):
             self._stopped_at = self._tally.paid

@@ -51,11 +51,13 @@ class Board:
         ledger, plan, assessment = self.ledger, self.plan, self.current_assessment
         if ledger.paused:
             return Stop("paused")
-        if assessment and assessment.stopped_at is not None:
+        if plan and plan.progress and plan.progress.phase == "certified" and self._is_current(plan):
+            return Stop("certified")
+        if assessment and assessment.stopped_at is not None and not self._is_auditing():
             return Stop("not_worth_it")
         if ledger.spec.budget is not None and ledger.paid >= ledger.spec.budget:
             return Stop("budget")
-        if plan and not ledger.leases and self._is_used_up(plan):
+        if plan and not plan.progress and not ledger.leases and self._is_used_up(plan):
             # What was skipped is still on offer, but only to those who have not skipped it.
             skippers = ledger.pending.values()
             if all(annotator in names if annotator else names for names in skippers):
@@ -79,10 +81,17 @@ class Board:
             return Wait("items_held")
 
         held = {lease.item for lease in live}
-        for item, skippers in ledger.pending.items():
-            if item not in held and annotator not in skippers:
+        waiting = [item for item in ledger.pending if item not in held]
+        if self._is_auditing():
+            waiting = [item for item in waiting if item in ledger.held_out]
+        for item in waiting:
+            if annotator not in ledger.pending[item]:
                 return self.lease(item, annotator, now)
-        return self._draw(annotator, now)
+        drawn = Wait("items_held") if self._is_auditing() else self._draw(annotator, now)
+        if drawn == Wait("items_held") and waiting and (ledger.spec.goal.kind == "dataset" or ledger.audit):
+            # A guarantee needs an answer for every item drawn, so skipped ones come round again.
+            return self.lease(waiting[ledger.head // 2 % len(waiting)], annotator, now)
+        return drawn
 
     def lease(self, item: int, annotator: str, now: float, stamp: Stamp | None = None) -> Leased:
         lease = Leased(now, item, annotator, now + self.ledger.spec.lease_seconds, stamp)
@@ -114,7 +123,13 @@ class Board:
             if more:
                 self.needs_plan = True
                 return Wait("ranking")
-        return Wait("items_held")
+        return Wait("training" if plan.progress and not self._is_current(plan) else "items_held")
+
+    def _is_current(self, plan: Plan) -> bool:
+        return plan.edition == self.ledger.edition and plan.lag(self.ledger) <= 0
+
+    def _is_auditing(self) -> bool:
+        return any(item in self.ledger.pending for item in self.ledger.held_out)
 
     def _is_used_up(self, plan: Plan) -> bool:
         if plan.more_random or plan.more_active:

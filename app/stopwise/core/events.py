@@ -78,4 +78,34 @@ class Measured(_Event, frozen=True):
     signals: dict[str, float]
 
 
-Event = Leased | Skipped | Answered | Undone | Imported | Changed | Merged | Paused | Measured
+class Frozen(_Event, frozen=True):
+    """A model's labels for all that is still unlabelled, and the uniform sample that will audit them."""
+
+    trained_on: int
+    classes: list[str]
+    ranking: bytes
+    """Little-endian int32 items, the surest first. An item with copies appears once for each."""
+    predictions: bytes
+    """For each of those, a little-endian int16 index into `classes`."""
+    confidence: bytes
+    """For each of those, a little-endian float32."""
+    sample: list[int]
+    """Places in the ranking, in the order that they are asked about."""
+    allowed: int
+    """Wrong labels that the whole data set may hold."""
+    tolerated: int
+    """The model keeps the ranking down to its next mistake in the sample after this many."""
+    risk: float
+    """This audit's share of 1 - confidence."""
+
+
+class HeldOut(_Event, frozen=True):
+    """Random items that test the present model, with what it predicts. Their labels do not train it."""
+
+    trained_on: int
+    predictions: dict[int, str]
+
+
+Event = (
+    Leased | Skipped | Answered | Undone | Imported | Changed | Merged | Paused | Measured | Frozen | HeldOut
+)

@@ -1,7 +1,7 @@
 """The state of a queue, as a fold of its log. One event costs constant time."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -11,6 +11,8 @@ from stopwise.core.events import (
     Answered,
     Changed,
     Event,
+    Frozen,
+    HeldOut,
     Imported,
     Leased,
     Measured,
@@ -53,6 +55,11 @@ class Ledger:
         self.pending: dict[int, set[str]] = {}
         """Items that were handed out and still need an answer, with the annotators who skipped them."""
 
+        self.frozen: Frozen | None = None
+        self.freezes = 0
+        self.audit: HeldOut | None = None
+        """Stands until the model changes; its labels then train like any others."""
+
         self.changes = 0
         """Label changes so far: a model's lag is the number that it has not seen."""
         self.measurements = 0
@@ -70,6 +77,10 @@ class Ledger:
 
     def is_untouched(self, item: int) -> bool:
         return item not in self.labels and item not in self.pending
+
+    @property
+    def held_out(self) -> Collection[int]:
+        return self.audit.predictions if self.audit else ()
 
     def current_name(self, name: str) -> str:
         """The class that `name` has become through renaming and merging."""
@@ -96,7 +107,7 @@ class Ledger:
                 self._withdraw(event.item)
                 self.last_edit[event.item] = event
                 self.pending[event.item] = set()
-                self.changes += 1
+                self._count_change(event.item)
             case Imported():
                 for item, name in event.labels.items():
                     self._add(Label(item, name, None))
@@ -106,6 +117,14 @@ class Ledger:
                 self._merge(event.old, event.new)
             case Paused():
                 self.paused = event.paused
+            case Frozen():
+                self.frozen = event
+                self.freezes += 1
+                self.edition += 1
+            case HeldOut():
+                self.audit = event
+                self.pending |= {item: set() for item in event.predictions}
+                self.edition += 1
 
     def _lease(self, lease: Leased) -> None:
         self.leases[lease.item] = lease
@@ -125,7 +144,7 @@ class Ledger:
             self.class_counts[label.name] -= 1
             self.class_counts[answer.label] += 1
             label.name = answer.label
-            self.changes += 1
+            self._count_change(answer.item)
             self.rewrites += 1
 
     def _add(self, label: Label) -> None:
@@ -137,7 +156,17 @@ class Ledger:
         self.pending.pop(label.item, None)
         self.class_counts[label.name] += 1
         self.paid += label.annotator is not None
+        self._count_change(label.item)
+
+    def _count_change(self, item: int) -> None:
         self.changes += 1
+        if item not in self.held_out:
+            self._end_audit()
+
+    def _end_audit(self) -> None:
+        if self.audit:
+            self.audit = None
+            self.rewrites += 1
 
     def _withdraw(self, item: int) -> None:
         label = self.labels.pop(item)
@@ -149,6 +178,8 @@ class Ledger:
     def _change(self, settings: dict[str, object]) -> None:
         self.spec = QueueSpec.model_validate(self.spec.model_dump() | settings)
         self.edition += 1
+        if "classes" in settings:
+            self._end_audit()
 
     def _merge(self, old: str, new: str) -> None:
         def rename(name: str) -> str:
@@ -160,6 +191,8 @@ class Ledger:
         for item, stamp in self.stamps.items():
             if stamp.prediction == old:
                 self.stamps[item] = replace(stamp, prediction=new)
+        if self.frozen:
+            self.frozen = replace(self.frozen, classes=list(map(rename, self.frozen.classes)))
         self.class_counts[new] += self.class_counts.pop(old, 0)
         self.renamed = {old: new} | {first: rename(last) for first, last in self.renamed.items()}
         # The surviving class keeps its own weights.

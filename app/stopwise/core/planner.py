@@ -1,7 +1,9 @@
 """Turns a trained model into the short lists that requests draw from."""
 
 import numpy as np
+from numpy.typing import NDArray
 
+from stopwise.core.explore import explore, exploring_share
 from stopwise.core.junk import Detector
 from stopwise.core.learning import Training, choose
 from stopwise.core.ledger import Ledger
@@ -12,11 +14,12 @@ from stopwise.core.sampler import Sampler
 MAX_CANDIDATES = 20_000
 """A larger pool is ranked through a window that moves on with each label."""
 _MAX_LIST = 2_000
+_RANDOM_WHILE_EXPLORING = 0.1
+"""The random lane makes up the difference once new classes stop turning up."""
 
 
 def plan(ledger: Ledger, training: Training, sampler: Sampler) -> Plan:
-    # Enough for every label that may come before the next plan, and for annotators who join meanwhile.
-    count = min(1 + ledger.max_lag + 2 * len(ledger.leases), _MAX_LIST)
+    count = list_length(ledger)
     free = np.ones(len(training.features), np.bool_)
     free[training.items] = free[training.refused] = False
     free[[*ledger.pending, *ledger.held_out]] = False
@@ -24,13 +27,16 @@ def plan(ledger: Ledger, training: Training, sampler: Sampler) -> Plan:
     split = round(sampler.reserved_share * len(training.order))
     drawable, candidates = (part[free[part]] for part in np.split(training.order, [split]))
     share = sampler.random_share(training)
-    draws = drawable[:count]
-    window = _window(candidates, ledger.changes) if sampler.needs_window else candidates
-    if len(training.refused) and sampler.avoids_junk and sampler.reserved_share < 1:
-        junk = Detector.fit(training)
-        draws = junk.draws(training, drawable, count)
-        window = junk.promising(training.features, window) if len(window) else window
-    ranked = sampler.rank(training, window, count) if len(window) and training.classes else window[:count]
+    window = window_of(candidates, ledger.changes) if sampler.needs_window else candidates
+    is_guided = sampler.is_guided and sampler.reserved_share < 1
+    junk = Detector.fit(training) if is_guided and len(training.refused) else None
+    draws = junk.draws(training, drawable, count) if junk else drawable[:count]
+    exploring = exploring_share(training, ledger.paid) if is_guided and ledger.spec.open_classes else 0.0
+    if exploring == 1:
+        share = min(share, _RANDOM_WHILE_EXPLORING)
+    # Multiples of the golden ratio spread the exploring turns evenly.
+    turns = (ledger.changes + np.arange(count)) * 0.6180339887 % 1 < exploring
+    ranked = _ranked(training, sampler, junk, window, turns) if len(window) else window
     return Plan(
         edition=ledger.edition,
         changes=ledger.changes,
@@ -43,7 +49,29 @@ def plan(ledger: Ledger, training: Training, sampler: Sampler) -> Plan:
     )
 
 
-def _window(candidates: Indices, turn: int) -> Indices:
+def list_length(ledger: Ledger) -> int:
+    """Enough for every label that may come before the next plan, and for annotators who join meanwhile."""
+    return min(1 + ledger.max_lag + 2 * len(ledger.leases), _MAX_LIST)
+
+
+def _ranked(
+    training: Training, sampler: Sampler, junk: Detector | None, window: Indices, explores: NDArray[np.bool_]
+) -> Indices:
+    """The active lane: a pick for each place, from the search for classes where `explores` says so."""
+    found = explore(training, junk, window, int(explores.sum())) if explores.any() else window[:0]
+    if len(found) in (len(explores), len(window)):
+        return found
+    if len(found):
+        window = window[~np.isin(window, found)]
+    if junk:
+        window = junk.promising(training.features, window)
+    count = len(explores) - len(found)
+    ranked = sampler.rank(training, window, count) if training.classes else window[:count]
+    places = np.flatnonzero(explores)[: len(found)] - np.arange(len(found))
+    return np.insert(ranked, np.minimum(places, len(ranked)), found)
+
+
+def window_of(candidates: Indices, turn: int) -> Indices:
     if len(candidates) <= MAX_CANDIDATES:
         return candidates
     return candidates.take(np.arange(MAX_CANDIDATES) + turn * MAX_CANDIDATES % len(candidates), mode="wrap")

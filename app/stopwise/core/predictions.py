@@ -1,47 +1,102 @@
 """Labels from a model, for new items or for the whole pool."""
 
-from typing import get_args
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stopwise.contract.results import Source
+from stopwise.core.frozen import certified
+from stopwise.core.junk import Detector
 from stopwise.core.learning import Model, Training, choose
 from stopwise.core.ledger import Ledger
-from stopwise.core.pool import Arrays, Features, Floats, Indices, Pool
+from stopwise.core.pool import Features, Floats, Indices, Pool
 
 NO_LABEL = -1
+HUMAN, IMPORTED, MODEL = (get_args(Source).index(name) for name in ("human", "imported", "model"))
 _CELLS_AT_ONCE = 2_000_000
 
 
-def predict(
-    model: Model, features: Features, rows: Indices, classes: int, costs: Floats | None
-) -> tuple[Indices, Floats]:
-    """A class and its probability for each row, in bounded memory."""
-    codes, confidence = np.full(len(rows), NO_LABEL), np.zeros(len(rows))
-    step = _CELLS_AT_ONCE // max(classes, 40)
-    for start in range(0, len(rows) if classes else 0, step):
-        part = slice(start, start + step)
-        codes[part], confidence[part] = choose(model.probabilities(features, rows[part]), costs)
-    return codes, confidence.round(6)
+@dataclass(frozen=True)
+class Predictor:
+    """All that a prediction depends on, in the service and in a downloaded model alike."""
+
+    model: Model
+    classes: int
+    costs: Floats | None
+    junk: Detector | None
+
+    @classmethod
+    def of(cls, training: Training) -> "Predictor":
+        junk = Detector.fit(training) if len(training.refused) else None
+        return cls(training.model, training.classes, training.costs, junk)
+
+    def predict(self, features: Features, rows: Indices) -> dict[str, NDArray[Any]]:
+        """Each row's `label` and `confidence` and, if any item was refused, `unnameable`."""
+        codes, confidence = np.full(len(rows), NO_LABEL), np.zeros(len(rows))
+        step = _CELLS_AT_ONCE // max(self.classes, 40)
+        for start in range(0, len(rows) if self.classes else 0, step):
+            part = slice(start, start + step)
+            codes[part], confidence[part] = choose(self.model.probabilities(features, rows[part]), self.costs)
+        marks = {"unnameable": self.junk.chances(features, rows) > 0.5} if self.junk else {}
+        return {"label": codes, "confidence": confidence.round(6)} | marks
+
+    def records(self, ids: Sequence[str], features: Features, classes: Sequence[str]) -> list[dict[str, Any]]:
+        """A prediction for each new item, with class names."""
+        found = self.predict(features, np.arange(len(ids)))
+        found["label"] = np.array([*classes, None], object)[found["label"]]
+        rows = zip(ids, *(column.tolist() for column in found.values()), strict=True)
+        return [dict(zip(("id", *found), row, strict=True)) for row in rows]
 
 
-def label_pool(pool: Pool, ledger: Ledger, training: Training) -> Arrays:
-    """For every item its label, the index of its source, and the confidence. Identical items share them."""
-    human, imported, model = (get_args(Source).index(name) for name in ("human", "imported", "model"))
-    count = len(pool.twins)
-    label, source, confidence = np.full(count, NO_LABEL), np.full(count, model, np.uint8), np.ones(count)
-    label[training.items] = training.labels
-    source[training.items] = imported
-    source[[item for item, known in ledger.labels.items() if known.annotator]] = human
+class PoolLabels:
+    """A label for every item: the known one, else the model's. Identical items share it."""
 
-    rest = np.flatnonzero((source == model) & (pool.twins == np.arange(count)))
-    label[rest], confidence[rest] = predict(
-        training.model, pool.features, rest, training.classes, training.costs
-    )
-    label, source, confidence = label[pool.twins], source[pool.twins], confidence[pool.twins]
+    def __init__(self, pool: Pool, ledger: Ledger, training: Training) -> None:
+        self._pool = pool
+        self._predictor = Predictor.of(training)
+        self._label = np.full(len(pool.twins), NO_LABEL, np.int16)
+        self._label[training.items] = training.labels
+        self._source = np.full(len(pool.twins), MODEL, np.uint8)
+        self._source[training.items] = self._source[list(ledger.labels)] = IMPORTED
+        self._source[[item for item, known in ledger.labels.items() if known.annotator]] = HUMAN
+        self._confidence = np.ones(len(pool.twins), np.float32)
+        code_of = {name: code for code, name in enumerate(ledger.spec.classes)} | {None: NO_LABEL}
+        for item in ledger.labels.keys() & ledger.held_out:
+            self._label[item] = code_of[ledger.labels[item].name]
+        # A certificate is about the frozen model's labels, not the newest model's.
+        self._standing = certified(ledger)
+        if self._standing:
+            ranking = self._standing.ranking
+            kept = self._source[ranking.items] == MODEL
+            frozen_codes = np.array([code_of[name] for name in (*ranking.classes, None)])
+            self._label[ranking.items[kept]] = frozen_codes[ranking.predictions[kept]]
+            self._confidence[ranking.items[kept]] = ranking.confidence[kept]
+        self._in_log = np.zeros(len(pool.twins), bool)
+        self._in_log[list(ledger.labels)] = True
+        codes = [ledger.spec.classes.index(ledger.current_name(name)) for name in pool.given_names]
+        self._given_codes = np.array(codes, np.int64)
 
-    # Where the file gave identical rows different labels, each keeps its own.
-    from_file = (pool.given >= 0) & (source == imported) & ~np.isin(pool.twins, list(ledger.labels))
-    codes = [ledger.spec.classes.index(ledger.current_name(name)) for name in pool.given_names]
-    label[from_file] = np.array(codes, np.int64)[pool.given[from_file]]
-    return {"label": label, "source": source, "confidence": confidence}
+    def part(self, rows: slice) -> dict[str, NDArray[Any]]:
+        """What `Predictor.predict` gives, and each item's `source` as an index."""
+        pool, twins = self._pool, self._pool.twins[rows]
+        label, source = self._label[twins].astype(np.int64), self._source[twins]
+        found = {
+            "label": label,
+            "source": source,
+            "confidence": self._confidence[twins].astype(float).round(6),
+        }
+        if self._predictor.junk:
+            found["unnameable"] = (source == HUMAN) & (label == NO_LABEL)
+
+        unknown = (source == MODEL) & (self._standing is None)
+        items, spread = np.unique(twins[unknown], return_inverse=True)
+        for name, values in self._predictor.predict(pool.features, items).items():
+            found[name][unknown] = values[spread]
+
+        # Where the file gave identical rows different labels, each keeps its own.
+        from_file = (pool.given[rows] >= 0) & ~self._in_log[twins]
+        label[from_file] = self._given_codes[pool.given[rows][from_file]]
+        return found

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from stopwise.contract.certificates import Phase
 from stopwise.core.ledger import Ledger
 
 
@@ -9,6 +10,13 @@ class Pick(Struct, frozen=True, array_like=True):
     item: int
     prediction: str | None
     confidence: float
+
+
+class Progress(Struct, frozen=True):
+    """How far a queue is on its way to a certified data set."""
+
+    phase: Phase
+    labels_to_go: int
 
 
 class Plan(Struct, frozen=True):
@@ -23,6 +31,7 @@ class Plan(Struct, frozen=True):
     more_random: bool
     more_active: bool
     """Whether the pool holds more items for the lane than are listed."""
+    progress: Progress | None = None
 
     def lag(self, ledger: Ledger) -> int:
         return ledger.changes - self.changes

@@ -32,7 +32,7 @@ class Trainer:
 
         self._training = None
         for step in ledger.trail[self._read :]:
-            if isinstance(step, Label) and not step.withdrawn:
+            if isinstance(step, Label) and not step.withdrawn and step.item not in ledger.held_out:
                 self._known[step.item] = _REFUSED if step.name is None else codes[step.name]
         self._read, self._changes = len(ledger.trail), ledger.changes
 

@@ -4,9 +4,9 @@ import time
 
 from sqlalchemy import update
 
-from stopwise.core import planner
-from stopwise.core.events import Measured
-from stopwise.jobs.workbench import Workbenches
+from stopwise.certification.steps import next_step
+from stopwise.core.events import Frozen, Measured
+from stopwise.jobs.workbench import Workbench, Workbenches
 from stopwise.store import agenda, log
 from stopwise.store.agenda import Claim
 from stopwise.store.tables import queues
@@ -15,7 +15,9 @@ from stopwise.store.tables import queues
 def retrain(benches: Workbenches, claim: Claim) -> None:
     bench = benches.get(claim.subject)
     training = bench.train()
-    plan = planner.plan(bench.ledger, training, bench.sampler)
+    plan = next_step(bench.ledger, bench.pool, training, bench.sampler, time.time())
+    if isinstance(plan, Frozen):
+        return _freeze(bench, claim, plan)
     signals = bench.gauge(training) if bench.gauge else {}
 
     with bench.site.database.write() as connection:
@@ -29,3 +31,18 @@ def retrain(benches: Workbenches, claim: Claim) -> None:
         agenda.finish(connection, claim)
     if signals:
         bench.site.wake("assess")
+    return None
+
+
+def _freeze(bench: Workbench, claim: Claim, frozen: Frozen) -> None:
+    edition = bench.ledger.edition
+    with bench.site.database.write() as connection:
+        log.advance(connection, bench.id)
+        log.catch_up(connection, bench.id, bench.ledger)
+        # Answers that came meanwhile do no harm, but other classes or items would.
+        if bench.ledger.edition == edition:
+            log.append(connection, bench.id, [frozen])
+        agenda.request(connection, ["retrain", "assess"], bench.id)
+        agenda.finish(connection, claim)
+    bench.site.wake("retrain")
+    bench.site.wake("assess")

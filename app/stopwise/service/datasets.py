@@ -30,9 +30,8 @@ def upload(site: Site, name: str, file: IO[bytes], filename: str, options: ReadO
     with site.database.write() as connection:
         # An upload that failed does not keep its name from a mended one.
         _delete(connection, name, only_failed=True)
-        if connection.execute(
-            insert(connection, datasets).values(values).on_conflict_do_nothing().returning(datasets.c.id)
-        ).first():
+        if_new = insert(connection, datasets).values(values).on_conflict_do_nothing()
+        if connection.scalar(if_new.returning(datasets.c.id)):
             agenda.add(connection, "prepare", dataset_id)
         stored = connection.execute(select(datasets).where(datasets.c.name == name)).one()
     if stored.id == dataset_id:
@@ -42,7 +41,7 @@ def upload(site: Site, name: str, file: IO[bytes], filename: str, options: ReadO
     if (digest_of(stored.upload), stored.options) != (digest_of(str(values["upload"])), values["options"]):
         raise Conflict(
             "dataset_exists",
-            f"A data set named {name!r} exists with another file or other options. Delete it or use a new name.",
+            f"A data set named {name!r} exists with another file or options. Delete it or use a new name.",
         )
     return False
 

@@ -8,7 +8,8 @@ from sqlalchemy import func, select
 from stopwise.contract.labelling import AnswerList, ItemState, LogEntry
 from stopwise.contract.queues import PastAssessment
 from stopwise.core.board import Board
-from stopwise.core.events import Answered, Event, Imported, Leased
+from stopwise.core.events import Answered, Event, Frozen, HeldOut, Imported, Leased
+from stopwise.core.frozen import Ranking
 from stopwise.core.ledger import Ledger
 from stopwise.service.desk import Desk
 from stopwise.service.labelling import show
@@ -69,6 +70,15 @@ def _entry(desk: Desk, seq: int, event: Event) -> LogEntry:
         fields["item"] = desk.items.id(fields["item"])
     if isinstance(event, Imported):
         fields["labels"] = {desk.items.id(position): name for position, name in event.labels.items()}
+    if isinstance(event, HeldOut):
+        fields["predictions"] = {
+            desk.items.id(position): name for position, name in event.predictions.items()
+        }
+    if isinstance(event, Frozen):
+        ranking = Ranking.of(event)
+        fields["ranking"] = [desk.items.id(position) for position in ranking.items.tolist()]
+        fields["predictions"] = ranking.names(slice(None))
+        del fields["confidence"]
     if isinstance(event, Leased):
         fields["expires_at"] = datetime.fromtimestamp(event.expires_at, UTC)
     return LogEntry(seq=seq, **fields)

@@ -1,5 +1,6 @@
 """Making, changing and deleting queues."""
 
+import math
 import time
 from uuid import uuid4
 
@@ -8,7 +9,7 @@ from sqlalchemy import delete, select
 from stopwise import methods
 from stopwise.contract.datasets import Dataset
 from stopwise.contract.queues import ImportResult, LabelImport, QueueChange
-from stopwise.contract.spec import QueueSpec
+from stopwise.contract.spec import DatasetGoal, QueueSpec
 from stopwise.core import edits
 from stopwise.core.board import Board
 from stopwise.core.events import Changed
@@ -44,18 +45,19 @@ def create(site: Site, name: str, spec: QueueSpec) -> bool:
             "spec": spec.model_dump(),
             "created_at": now,
         }
-        if not connection.scalar(
-            insert(connection, queues).values(row).on_conflict_do_nothing().returning(queues.c.id)
-        ):
+        if_new = insert(connection, queues).values(row).on_conflict_do_nothing()
+        if not connection.scalar(if_new.returning(queues.c.id)):
             stored = connection.scalar(select(queues.c.spec).where(queues.c.name == name))
             if stored is None or QueueSpec.model_validate(stored) != spec:
                 raise Conflict(
                     "queue_exists",
-                    f"A queue named {name!r} exists with other settings. PATCH it, delete it or use a new name.",
+                    f"A queue named {name!r} exists with other settings. PATCH it or use a new name.",
                 )
             return False
         log.create(connection, queue_id)
-        if found := _classes_from_file(spec, Manifest.of(connection, dataset.id)):
+        manifest = Manifest.of(connection, dataset.id)
+        _require_room_for_error(spec, Dataset.model_validate(dataset.summary).items or 0)
+        if found := _classes_from_file(spec, manifest):
             log.append(connection, queue_id, [Changed(now, {"classes": [*spec.classes, *found]})])
         agenda.add(connection, "retrain", queue_id)
         agenda.add(connection, "assess", queue_id)
@@ -70,6 +72,16 @@ def _require_ready(dataset: Dataset) -> None:
     if dataset.state != "ready":
         raise Conflict(
             "dataset_not_ready", "The data set is still being prepared. Try again when it is ready."
+        )
+
+
+def _require_room_for_error(spec: QueueSpec, items: int) -> None:
+    if isinstance(spec.goal, DatasetGoal) and not spec.goal.allowed_errors(items):
+        raise InvalidInput(
+            "pool_too_small",
+            f"A max_error of {spec.goal.max_error:g} allows no mistake among {items} items, so people would "
+            f"label them all. Use a max_error of at least {math.ceil(1e4 / items) / 1e4:g} or at least "
+            f'{math.ceil(1 / spec.goal.max_error)} items, or label everything with "stopping": "never".',
         )
 
 

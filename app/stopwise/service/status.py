@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from stopwise.contract import queues as shapes
+from stopwise.contract.certificates import Certification
 from stopwise.contract.queues import StopReason
 from stopwise.core.board import Board
 from stopwise.core.results import Assessment, CurvePoint, Outlook
@@ -77,7 +78,7 @@ def _status(desk: Desk, board: Board, health: Health) -> shapes.QueueStatus:
         most = min(most, spec.budget - ledger.paid)
     if stopped and not ledger.paused:
         most = 0
-    now = time.time()
+    now, outlook = time.time(), board.assessment.outlook if board.assessment else None
     return shapes.QueueStatus(
         name=desk.name,
         dataset=spec.dataset,
@@ -85,7 +86,8 @@ def _status(desk: Desk, board: Board, health: Health) -> shapes.QueueStatus:
         items=len(desk.items),
         status="paused" if ledger.paused else "stopped" if stopped else "open",
         stop=stop(board, stopped.reason) if stopped else None,
-        forecast=_labels_to_go(board.assessment.outlook, max(most, 0)) if board.assessment else None,
+        forecast=_labels_to_go(outlook, max(most, 0)) if outlook and spec.goal.kind == "model" else None,
+        certification=_certification(board),
         classes=spec.classes,
         class_counts={name: ledger.class_counts[name] for name in spec.classes},
         imported=desk.manifest.given_count + len(ledger.labels) - ledger.paid,
@@ -97,6 +99,17 @@ def _status(desk: Desk, board: Board, health: Health) -> shapes.QueueStatus:
         workers=shapes.Workers(alive=health.alive, error=health.errors.get(desk.id)),
         settings=spec,
         **_figures(board),
+    )
+
+
+def _certification(board: Board) -> Certification | None:
+    if board.ledger.spec.goal.kind != "dataset":
+        return None
+    progress = board.plan.progress if board.plan else None
+    return Certification(
+        phase=progress.phase if progress else "training",
+        labels_to_go=progress.labels_to_go if progress else None,
+        audits=board.ledger.freezes,
     )
 
 

@@ -1,0 +1,1 @@
+"""Labelling a whole data set to a certified accuracy. Pure, like the core."""

@@ -1,0 +1,112 @@
+"""What a queue whose goal is the data set does next: train, audit, or have people label the rest."""
+
+import numpy as np
+
+from stopwise.certification import bound
+from stopwise.certification.effort import Effort, chances_wrong
+from stopwise.contract.certificates import Phase
+from stopwise.contract.spec import DatasetGoal
+from stopwise.core import planner
+from stopwise.core.events import Frozen
+from stopwise.core.frozen import Standing
+from stopwise.core.learning import Training
+from stopwise.core.ledger import Ledger
+from stopwise.core.pool import Floats, Indices, Pool
+from stopwise.core.predictions import Predictor
+from stopwise.core.results import Plan, Progress
+from stopwise.core.sampler import Sampler
+
+_FAIR_SAMPLE = 20_000
+_LEAST_TRAINING = 0.3
+"""As a share of the smallest audit. A model's doubts say little before that."""
+_SECOND_AUDIT_MARGIN = 1.25
+
+
+def next_step(ledger: Ledger, pool: Pool, training: Training, sampler: Sampler, now: float) -> Plan | Frozen:
+    """A plan to publish or, once an audit is due, the event to log before planning again."""
+    goal = ledger.spec.goal
+    if not isinstance(goal, DatasetGoal):
+        return planner.plan(ledger, training, sampler)
+
+    standing = Standing.of(ledger, ledger.frozen) if ledger.frozen else None
+    if standing and (standing.unaudited or not standing.needed):
+        asked = np.array([*standing.unaudited, *standing.untrusted], np.int64)
+        phase: Phase = "auditing" if standing.unaudited else "labelling" if ledger.pending else "certified"
+        return _plan(
+            ledger, training, asked, None, Progress(phase, max(standing.needed, len(ledger.pending)))
+        )
+
+    is_open = np.ones(len(pool.twins), np.bool_)
+    is_open[training.items] = is_open[training.refused] = False
+    unlabelled = training.order[is_open[training.order]]
+    rows = pool.twins[is_open[pool.twins]]
+    effort = _effort(ledger, training, rows, goal.allowed_errors(len(pool.twins)), goal)
+    at_once, tolerated = effort.with_audit_now()
+    later = effort.with_more_training(len(training.items))
+    # Copies of an item come free with its label.
+    to_go = min(at_once, later) * len(unlabelled) / max(len(rows), 1)
+
+    if standing and standing.needed <= _SECOND_AUDIT_MARGIN * to_go + 1:
+        asked = unlabelled[np.isin(unlabelled, standing.untrusted)]
+        return _plan(ledger, training, asked, sampler, Progress("labelling", standing.needed))
+    is_trained = len(training.items) >= _LEAST_TRAINING * effort.least_sample()
+    if len(rows) <= effort.allowed or (is_trained and at_once <= later):
+        return _freeze(ledger, training, rows, effort, tolerated, now)
+    return _plan(ledger, training, unlabelled, sampler, Progress("training", round(to_go)))
+
+
+def _effort(ledger: Ledger, training: Training, rows: Indices, allowed: int, goal: DatasetGoal) -> Effort:
+    fair = rows if len(rows) <= _FAIR_SAMPLE else np.random.default_rng(0).choice(rows, _FAIR_SAMPLE)
+    _, confidence = _likeliest(training, fair)
+    chances = np.sort(chances_wrong(ledger, confidence, len(training.items)))
+    return Effort(chances, len(rows), allowed, bound.risk_of_audit(ledger.freezes, goal.confidence))
+
+
+def _likeliest(training: Training, items: Indices) -> tuple[Indices, Floats]:
+    """The guarantee counts mistakes, so their weights play no part."""
+    found = Predictor(training.model, training.classes, None, None).predict(training.features, items)
+    return found["label"], found["confidence"]
+
+
+def _freeze(
+    ledger: Ledger, training: Training, rows: Indices, effort: Effort, tolerated: int, now: float
+) -> Frozen:
+    items, copy_of = np.unique(rows, return_inverse=True)
+    codes, confidence = _likeliest(training, items)
+    ranks = copy_of[np.lexsort((rows, -confidence[copy_of]))]
+    size = bound.sample_size(len(rows), effort.allowed, tolerated, effort.risk)
+    random = np.random.default_rng([ledger.spec.seed, 3, ledger.freezes])
+    return Frozen(
+        at=now,
+        trained_on=len(training.items),
+        classes=ledger.spec.classes,
+        ranking=items[ranks].astype("<i4").tobytes(),
+        predictions=codes[ranks].astype("<i2").tobytes(),
+        confidence=confidence[ranks].astype("<f4").tobytes(),
+        sample=random.choice(len(rows), size, replace=False).tolist(),
+        allowed=effort.allowed,
+        tolerated=tolerated,
+        risk=effort.risk,
+    )
+
+
+def _plan(
+    ledger: Ledger, training: Training, asked: Indices, sampler: Sampler | None, progress: Progress
+) -> Plan:
+    """Ask about these items, in the sampler's order if there is one."""
+    asked = asked[~np.isin(asked, list(ledger.pending))]
+    count = planner.list_length(ledger)
+    listed = asked[:count]
+    if sampler and len(asked) and training.classes:
+        listed = sampler.rank(training, planner.window_of(asked, ledger.changes), count)
+    return Plan(
+        edition=ledger.edition,
+        changes=ledger.changes,
+        trained_on=len(training.items),
+        random_share=0,
+        random=[],
+        active=planner.picks(ledger, training, listed),
+        more_random=False,
+        more_active=len(asked) > len(listed),
+        progress=progress,
+    )

@@ -1,0 +1,38 @@
+"""The certificate of a certified data set."""
+
+from typing import Any
+
+import numpy as np
+
+from stopwise.contract.certificates import Certificate
+from stopwise.contract.spec import DatasetGoal
+from stopwise.core.frozen import certified
+from stopwise.errors import Conflict
+from stopwise.jobs.workbench import Workbench
+
+
+def run(bench: Workbench, task_id: str) -> dict[str, Any]:
+    ledger, goal, items = bench.ledger, bench.ledger.spec.goal, len(bench.pool.twins)
+    if not isinstance(goal, DatasetGoal):
+        raise Conflict("not_certified", "Only a queue whose goal is the data set has a certificate.")
+    standing, frozen = certified(ledger), ledger.frozen
+    if not standing or not frozen:
+        raise Conflict("not_certified", "The data set is not certified yet. Label until the queue stops.")
+    return Certificate(
+        statement=f"With {goal.confidence * 100:g}% confidence, at most {frozen.allowed} of the {items} "
+        f"exported labels ({goal.max_error * 100:g}%) are wrong. Wrong means that the annotators would have "
+        "answered otherwise: their own mistakes are not counted, and imported labels are taken as right.",
+        max_error=goal.max_error,
+        confidence=goal.confidence,
+        items=items,
+        model_labelled=int(np.count_nonzero(~np.isin(standing.ranking.items, list(ledger.labels)))),
+        log_length=ledger.head,
+        audits=ledger.freezes,
+        risk=frozen.risk,
+        allowed=frozen.allowed,
+        ranked=len(standing.ranking.items),
+        sampled=len(frozen.sample),
+        mistakes=standing.mistakes,
+        tolerated=frozen.tolerated,
+        kept=standing.kept,
+    ).model_dump()

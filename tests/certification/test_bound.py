@@ -1,0 +1,37 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from stopwise.certification import bound
+from stopwise.contract.spec import QueueSpec
+from stopwise.core.events import Answered, Frozen
+from stopwise.core.frozen import Standing
+from stopwise.core.ledger import Ledger
+
+SPEC = QueueSpec(dataset="d", classes=["right", "wrong"], goal={"kind": "dataset", "max_error": 0.2})
+
+
+def mistakes_left(wrong, sample, allowed, tolerated):
+    count = len(wrong)
+    arrays = np.arange(count, dtype="<i4"), np.zeros(count, "<i2"), np.ones(count, "<f4")
+    frozen = Frozen(
+        0, 0, SPEC.classes, *(a.tobytes() for a in arrays), list(sample), allowed, tolerated, 0.05
+    )
+    ledger = Ledger(SPEC, [Answered(0, item, "a1", 0, SPEC.classes[wrong[item]]) for item in sample])
+    return sum(wrong[item] for item in range(Standing.of(ledger, frozen).kept) if item not in sample)
+
+
+@pytest.mark.parametrize(("allowed", "tolerated"), [(1, 0), (2, 1), (2, 3), (3, 9)])
+def test_over_every_possible_sample_the_limit_is_passed_no_more_often_than_the_risk(allowed, tolerated):
+    count, risk = 11, 0.1
+    size = bound.sample_size(count, allowed, tolerated, risk)
+    samples = list(combinations(range(count), size))
+    patterns = [[1] * count, [0] * 4 + [1] * 7, [0, 1] * 5 + [1], [1] * 4 + [0] * 7]
+    rates = [np.mean([mistakes_left(w, s, allowed, tolerated) > allowed for s in samples]) for w in patterns]
+    assert max(rates) == pytest.approx(bound.failure_chance(count, allowed, tolerated, size))
+    assert max(rates) <= risk < bound.failure_chance(count, allowed, tolerated, size - 1)
+
+
+def test_any_number_of_audits_stays_within_the_risk():
+    assert sum(bound.risk_of_audit(number, 0.95) for number in range(15)) <= 1 - 0.95
