@@ -22,7 +22,9 @@ def submit(desk: Desk, kind: str, arguments: dict[str, Any], file: IO[bytes] | N
     site, task_id = desk.site, uuid4().hex
     upload = site.blobs.put_file(task_id, file) if file else None
     state = desk.read(lambda board: (board.ledger.edition, board.ledger.changes))
-    question = msgspec.json.encode([desk.id, state, kind, arguments, upload and digest_of(upload)])
+    question = msgspec.json.encode(
+        [desk.id, len(desk.items), state, kind, arguments, upload and digest_of(upload)]
+    )
     row = {
         "id": task_id,
         "queue_id": desk.id,
@@ -51,14 +53,42 @@ def submit(desk: Desk, kind: str, arguments: dict[str, Any], file: IO[bytes] | N
 
 
 def result(site: Site, task_id: str, *, needs_worker: bool) -> dict[str, Any] | None:
-    """None while the task runs; its error is raised."""
+    """None until the task has published something; its error is raised."""
     with site.database.read() as connection:
         row = connection.execute(select(tasks.c.result, tasks.c.error).where(tasks.c.id == task_id)).first()
         if row is None:
             raise log.QueueGone
         if row.error:
             raise getattr(errors, row.error["type"])(row.error["code"], row.error["detail"])
-        if row.result is None and needs_worker and not agenda.has_live_worker(connection):
+        is_running = row.result is None or "partial" in row.result
+        if is_running and needs_worker and not agenda.has_live_worker(connection):
             raise errors.Unavailable("no_worker", "This needs a worker, and none is running. Start one.")
     outcome: dict[str, Any] | None = row.result
     return outcome
+
+
+class Download:
+    """Reads the parts that a task publishes, while it is still writing them."""
+
+    def __init__(self, site: Site, task_id: str) -> None:
+        self._site = site
+        self._task_id = task_id
+        self._started = time.monotonic()
+        self._sent: list[str] = []
+
+    def read(self) -> bytes | None:
+        """The next part; None if it is not there yet, and no bytes at the end."""
+        # A worker that is just starting has a moment to show itself.
+        outcome = result(self._site, self._task_id, needs_worker=time.monotonic() > self._started + 5)
+        if outcome is None:
+            return None
+        keys, count = outcome["parts"], len(self._sent)
+        if len(keys) <= count and outcome.get("partial"):
+            return None
+        # Keys are hashes, so this shows whether a task that was run again still gives the same file.
+        if keys[:count] != self._sent:
+            raise errors.Unavailable("download_changed", "A worker restarted and labels changed. Ask again.")
+        if len(keys) == count:
+            return b""
+        self._sent.append(keys[count])
+        return self._site.blobs.path(keys[count]).read_bytes()

@@ -1,38 +1,75 @@
-from typing import Literal
+from collections.abc import AsyncIterator
+from typing import Any
 
 from fastapi import APIRouter, Request, Response, UploadFile
-from fastapi.responses import FileResponse, StreamingResponse
+from fastapi.responses import StreamingResponse
 
 from stopwise.api.access import Watched, runtime_of
-from stopwise.contract.results import Predictions
-from stopwise.service import export
+from stopwise.contract.results import ExportFormat, Predictions
+from stopwise.service import tasks
+from stopwise.service.desk import Desk
 
 router = APIRouter(prefix="/v1/queues/{queue}", tags=["results"])
 
-_FORMATS = {"jsonl": (export.jsonl, "application/x-ndjson"), "csv": (export.comma_separated, "text/csv")}
+_MEDIA_TYPES = {
+    "jsonl": "application/x-ndjson",
+    "csv": "text/csv",
+    "parquet": "application/vnd.apache.parquet",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
 
 
-@router.get(
-    "/export",
-    response_class=Response,
-    responses={200: {"content": {media_type: {} for _, media_type in _FORMATS.values()}}},
-)
+def _gives(*media_types: str) -> dict[str, Any]:
+    return {"response_class": Response, "responses": {200: {"content": {name: {} for name in media_types}}}}
+
+
+@router.get("/export", **_gives(*_MEDIA_TYPES.values()))
 async def export_labels(
-    request: Request, desk: Watched, format: Literal["jsonl", "csv"] = "jsonl"
+    request: Request, desk: Watched, format: ExportFormat = "jsonl", columns: bool = False
 ) -> Response:
-    """A row per item, in file order: `id`, `label`, `source` (human, imported or model), `confidence`."""
-    labelled = await runtime_of(request).ask_worker(desk, "label_pool")
-    write, media_type = _FORMATS[format]
-    headers = {"Content-Disposition": f'attachment; filename="{desk.name}.{format}"'}
-    return StreamingResponse(write(desk, labelled), media_type=media_type, headers=headers)
+    """A row per item, in file order: `id`, `label`, `source` (human, imported or model), `confidence`.
+
+    A queue that has unnameable answers adds `unnameable`. With `columns`, the data set's own columns follow.
+    """
+    parts = await _output(request, desk, "export", format=format, columns=columns)
+    return _attachment(parts, _MEDIA_TYPES[format], f"{desk.name}.{format}")
+
+
+@router.get("/model", **_gives("application/zip"))
+async def download_model(request: Request, desk: Watched) -> Response:
+    """The model of every label so far, for `stopwise.load_model` and `stopwise predict`."""
+    parts = await _output(request, desk, "model", queue=desk.name)
+    return _attachment(parts, "application/zip", f"{desk.name}.zip")
 
 
 @router.post("/predict", response_model=Predictions)
 async def predict(request: Request, desk: Watched, file: UploadFile) -> Response:
     """Predictions for a file in the data set's form, in file order, from a model of every label so far."""
-    runtime = runtime_of(request)
     filename = "".join(filter(str.isprintable, file.filename or ""))[-200:]
-    outcome = await runtime.ask_worker(desk, "predict", file.file, filename=filename)
-    return FileResponse(
-        await runtime.run(desk.site.blobs.path, outcome["reply"]), media_type="application/json"
-    )
+    parts = await _output(request, desk, "predict", file=file.file, filename=filename)
+    return StreamingResponse(parts, media_type="application/json")
+
+
+def _attachment(parts: AsyncIterator[bytes], media_type: str, filename: str) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{filename}"', "Cache-Control": "no-store"}
+    return StreamingResponse(parts, media_type=media_type, headers=headers)
+
+
+async def _output(
+    request: Request, desk: Desk, kind: str, file: Any = None, **arguments: Any
+) -> AsyncIterator[bytes]:
+    """A task's bytes as its worker writes them. An error before the first is raised here."""
+    runtime = runtime_of(request)
+    download = tasks.Download(desk.site, await runtime.run(tasks.submit, desk, kind, arguments, file))
+
+    async def next_part() -> bytes:
+        while (part := await runtime.poll(download.read, 60)) is None:
+            pass
+        return part
+
+    async def parts(part: bytes) -> AsyncIterator[bytes]:
+        while part:
+            yield part
+            part = await next_part()
+
+    return parts(await next_part())

@@ -1,0 +1,37 @@
+from pathlib import Path
+from typing import IO
+
+import click
+
+
+@click.command()
+@click.argument("model", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--output", "-o", type=click.File("wb", atomic=True), default="-", help="Default: standard output."
+)
+@click.option(
+    "--format", type=click.Choice(["csv", "jsonl"]), help="Default: from the output's name, else csv."
+)
+@click.option("--json", "as_json", is_flag=True, help="Write what the service's predict route would.")
+def predict(model: Path, file: Path, output: IO[bytes], format: str | None, as_json: bool) -> None:
+    """Label FILE, or a folder of images, with a downloaded MODEL. Needs no server."""
+    import msgspec
+    import polars as pl
+
+    from stopwise.exports.formats import write_csv, write_jsonl
+    from stopwise.exports.model import load_model
+
+    suffix = Path(str(output.name)).suffix[1:].lower()
+    if not format and suffix in ("xlsx", "parquet"):
+        raise click.UsageError(f"Predictions are written as csv or jsonl, not {suffix}.")
+    saved = load_model(model)
+    records = saved.records(file)
+    if as_json or (format or suffix) == "json":
+        reply = {"predictions": records, "trained_on": sum(saved.card.class_counts.values())}
+        output.write(msgspec.json.encode(reply) + b"\n")
+    else:
+        (write_jsonl if (format or suffix) == "jsonl" else write_csv)([pl.DataFrame(records)], output)
+
+
+COMMANDS = [predict]

@@ -1,0 +1,58 @@
+"""Finds the labels most likely to be wrong, with models that never saw the label that they judge."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stopwise.core.learning import Learner, fit
+from stopwise.core.pool import Arrays, Floats, Indices
+
+_FOLDS = 5
+_ROUNDS = 3
+_SLIP_RATE = 0.05
+_DISTRUST = 0.3
+"""A label with a higher chance of being wrong is left out of the next round's training."""
+_MOST_TRAINING = 20_000
+
+
+def rank(
+    learner: Learner, items: Indices, labels: Indices, classes: int, judged: NDArray[np.bool_]
+) -> Arrays:
+    """The `judged` labels, worst first: `item`, `label`, `suggested`, `score` and `doubtful`."""
+    rows = np.flatnonzero(judged & (len(np.unique(labels)) > 1))
+    own = np.eye(max(classes, 2), dtype=bool)[labels[rows]]
+    chances = _judge(learner, items, labels, classes, rows) if len(rows) else np.zeros(own.shape)
+    scores = _chance_of_slip(chances[own], classes)
+    order = np.argsort(-scores, kind="stable")
+    ranking = {
+        "item": items[rows],
+        "label": labels[rows],
+        "suggested": np.where(own, -1, chances).argmax(axis=1),
+        "score": scores.round(6),
+        "doubtful": chances[own] < chances.max(axis=1),
+    }
+    return {name: column[order] for name, column in ranking.items()}
+
+
+def _judge(learner: Learner, items: Indices, labels: Indices, classes: int, rows: Indices) -> Floats:
+    """Out-of-fold probabilities for `rows`. Later rounds train without what earlier ones distrust."""
+    rng = np.random.default_rng(learner.seed)
+    trusted, rounds = np.ones(len(items), bool), []
+    for _ in range(_ROUNDS):
+        # Each class is dealt out in turn, so that a rare one is in every fold's training.
+        folds = np.full(len(items), -1)
+        folds[rows[np.lexsort((rng.random(len(rows)), labels[rows]))]] = np.arange(len(rows)) % _FOLDS
+        chances = np.empty((len(rows), classes))
+        for fold in range(min(_FOLDS, len(rows))):
+            known = np.sort(rng.permutation(np.flatnonzero(trusted & (folds != fold)))[:_MOST_TRAINING])
+            model, held_out = fit(learner, items[known], labels[known], classes), folds[rows] == fold
+            chances[held_out] = model.probabilities(learner.features, items[rows[held_out]])
+        rounds.append(chances)
+        mean: Floats = np.mean(rounds, axis=0)
+        trusted[rows] = _chance_of_slip(mean[np.arange(len(rows)), labels[rows]], classes) < _DISTRUST
+    return mean
+
+
+def _chance_of_slip(own: Floats, classes: int) -> Floats:
+    """By Bayes's rule, where a slip picks any other class alike."""
+    slip = (1 - own) * _SLIP_RATE / max(classes - 1, 1)
+    return slip / (slip + own * (1 - _SLIP_RATE))

@@ -1,0 +1,47 @@
+"""What a downloaded model says about itself."""
+
+import json
+from importlib.metadata import version
+
+import msgspec
+
+from stopwise.contract.datasets import Kind
+
+
+class Card(msgspec.Struct, frozen=True):
+    queue: str
+    dataset: str
+    kind: Kind
+    learner: str
+    class_counts: dict[str, int]
+    """Training labels by class, in the order of the model's outputs."""
+    human_labels: int
+    unnameable: int
+    mistake_weights: dict[str, dict[str, float]] | None
+    expected_error: dict[str, float]
+    """The queue's estimate: `mean`, and the `low` and `high` ends of a 90% interval."""
+    stopwise: str = msgspec.field(default_factory=lambda: version("stopwise"))
+
+    def text(self) -> str:
+        error, labels = self.expected_error, sum(self.class_counts.values())
+        lines = [
+            f"Model of the queue {self.queue}, made by Stopwise {self.stopwise}",
+            "",
+            f"Data set:        {self.dataset} ({self.kind})",
+            f"Learner:         {self.learner}",
+            f"Trained on:      {labels:,} labels, {self.human_labels:,} of them given in the queue",
+            f"Expected error:  {error['mean']:.1%} (90% interval {error['low']:.1%} to {error['high']:.1%})",
+            f"Mistake weights: {json.dumps(self.mistake_weights) if self.mistake_weights else 'all 1'}",
+            "",
+            "Labels by class",
+            *(f"{count:>10,}  {name}" for name, count in self.class_counts.items()),
+            "",
+            "Use",
+            f"    stopwise predict {self.queue}.zip FILE",
+            f'    stopwise.load_model("{self.queue}.zip").predict(FILE)',
+            "",
+            "The error is an estimate of disagreement with the annotators, on data like the data set.",
+            "The zip holds JSON and plain arrays, and loading it runs none of it as code.",
+            "The arrays can include features of the data set's items, so guard them like the data.",
+        ]
+        return "\n".join(lines) + "\n"

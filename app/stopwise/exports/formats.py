@@ -1,0 +1,48 @@
+"""Writers that pass each few rows on before they take the next."""
+
+from collections.abc import Callable, Iterable
+from typing import IO
+
+import polars as pl
+from polars.io.plugins import register_io_source
+
+from stopwise.contract.results import ExportFormat
+from stopwise.exports.rows import Rows
+from stopwise.exports.workbook import write_xlsx
+
+_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+_NUMBER = r"^[+-][\d.,]*\d([eE][+-]?\d+)?$"
+_ROW_GROUP = 32_768
+
+
+def write_jsonl(frames: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
+    for frame in frames:
+        file.write(frame.write_ndjson().encode())
+
+
+def write_csv(frames: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
+    for number, frame in enumerate(frames):
+        if number == 0:
+            _write_lines(pl.DataFrame([frame.columns], orient="row"), file)
+        _write_lines(frame, file)
+
+
+def _write_lines(frame: pl.DataFrame, file: IO[bytes]) -> None:
+    """A spreadsheet would run a cell that starts like a formula, but not after an apostrophe."""
+    cells = pl.col(pl.String)
+    runs = cells.str.contains(_FORMULA) & ~cells.str.contains(_NUMBER)
+    inert = frame.with_columns(pl.when(runs).then("'" + cells).otherwise(cells).name.keep())
+    file.write(inert.write_csv(include_header=False, line_terminator="\r\n").encode())
+
+
+def write_parquet(rows: Rows, file: IO[bytes]) -> None:
+    group = min(_ROW_GROUP, 2**20 // len(rows.schema))
+    register_io_source(lambda *_: iter(rows), schema=rows.schema).sink_parquet(file, row_group_size=group)
+
+
+WRITERS: dict[ExportFormat, Callable[[Rows, IO[bytes]], None]] = {
+    "jsonl": write_jsonl,
+    "csv": write_csv,
+    "parquet": write_parquet,
+    "xlsx": write_xlsx,
+}

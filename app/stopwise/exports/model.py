@@ -1,0 +1,105 @@
+"""A model with its preprocessing, as a zip of JSON and arrays that predicts with no server."""
+
+import io
+import os
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import msgspec
+import numpy as np
+
+from stopwise import methods
+from stopwise.contract.results import Prediction
+from stopwise.contract.spec import QueueSpec
+from stopwise.core import learning
+from stopwise.core.junk import Detector
+from stopwise.core.pool import Arrays, Features
+from stopwise.core.predictions import Predictor
+from stopwise.core.space import Space, sample_of
+from stopwise.errors import InvalidInput
+from stopwise.exports.card import Card
+from stopwise.features.prepare import encode
+from stopwise.features.prepared import Encoder
+from stopwise.sources import as_file
+
+_FORMAT = 1
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError)
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    card: Card
+    encoder: Encoder
+    predictor: Predictor
+
+    @property
+    def classes(self) -> list[str]:
+        return list(self.card.class_counts)
+
+    def predict(self, data: Any) -> list[Prediction]:
+        """A prediction for each item of a file, a folder of images, a DataFrame, an array or a list."""
+        return [Prediction(**record) for record in self.records(data)]
+
+    def records(self, data: Any) -> list[dict[str, Any]]:
+        """The same as plain dictionaries, which are quicker to make and go straight into a DataFrame."""
+        with as_file(data) as path:
+            ids, features = encode(path, path.name, self.encoder)
+        return self.predictor.records(ids, features, self.classes)
+
+    def write(self, file: IO[bytes], pool: Features) -> None:
+        head = {"format": _FORMAT, "card": self.card, "recipe": self.encoder.recipe}
+        groups = {"model": self.predictor.model.arrays(), "encoder": self.encoder.arrays}
+        if junk := self.predictor.junk:
+            # A space depends only on this sample of its pool.
+            groups["junk"] = vars(junk) | {"space": pool.matrix[sample_of(pool)]}
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            texts = {"README.txt": self.card.text().encode(), "model.json": msgspec.json.encode(head)}
+            for name, text in texts.items():
+                with archive.open(name, "w") as member:
+                    member.write(text)
+            for group, arrays in groups.items():
+                for name, array in arrays.items():
+                    with archive.open(f"{group}/{name}.npy", "w", force_zip64=True) as member:
+                        np.save(member, array, allow_pickle=False)
+
+
+def load_model(path: str | os.PathLike[str]) -> SavedModel:
+    """Open a model that was downloaded from a queue."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _read(archive)
+    except _DAMAGE as error:
+        detail = f"{Path(path).name} is not a whole Stopwise model ({error}). Download it again."
+        raise InvalidInput("bad_model_file", detail) from error
+
+
+def _read(archive: zipfile.ZipFile) -> SavedModel:
+    head = msgspec.json.decode(archive.read("model.json"))
+    if head["format"] != _FORMAT:
+        raise InvalidInput("bad_model_file", "A newer Stopwise wrote this model. Upgrade Stopwise.")
+    card = msgspec.convert(head["card"], Card)
+
+    def arrays(group: str) -> Arrays:
+        return {
+            name.partition("/")[2].removesuffix(".npy"): np.load(
+                io.BytesIO(archive.read(name)), allow_pickle=False
+            )
+            for name in archive.namelist()
+            if name.startswith(f"{group}/") and name.endswith(".npy")
+        }
+
+    junk = None
+    if found := arrays("junk"):
+        fields: dict[str, Any] = {
+            name: array if array.ndim else array.item() for name, array in found.items()
+        }
+        junk = Detector(**fields | {"space": Space(Features(found["space"]))})
+    spec = QueueSpec.model_construct(
+        dataset=card.dataset, classes=list(card.class_counts), mistake_weights=card.mistake_weights
+    )
+    model = learning.restore(methods.load("learners", card.learner), arrays("model"))
+    predictor = Predictor(model, len(spec.classes), learning.mistake_costs(spec), junk)
+    return SavedModel(card, Encoder(head["recipe"], arrays("encoder")), predictor)

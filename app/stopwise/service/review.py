@@ -1,0 +1,93 @@
+"""Checks on the annotators: labels worth a second look, and each one's record."""
+
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from statistics import fmean, median
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from stopwise.contract.results import Annotator, Review, Suspect
+from stopwise.core.board import Board
+from stopwise.core.tally import Tally, Work
+from stopwise.service.desk import Desk
+from stopwise.service.labelling import show
+from stopwise.store import log
+
+_EVENTS_AT_ONCE = 10_000
+_tallies: WeakKeyDictionary[Desk, tuple[threading.Lock, Tally]] = WeakKeyDictionary()
+
+
+def suspects(desk: Desk, ranked: dict[str, Any], limit: int) -> Review:
+    """From a worker's ranking, which a confirmation does not outdate, the labels that nobody has reviewed."""
+    ranking, classes = desk.site.blobs.arrays(ranked["arrays"]), ranked["classes"]
+    with _tally(desk) as tally:
+        reviewed = [item for item, work in tally.work.items() if work.reviewed]
+    rows = np.flatnonzero(~np.isin(ranking["item"], reviewed))
+    columns = [ranking[name][rows[:limit]].tolist() for name in ("item", "label", "suggested", "score")]
+    shown = [show(desk, item) for item in columns[0]]
+
+    def view(board: Board) -> list[Suspect]:
+        return [
+            Suspect(
+                item=item,
+                label=label.name,
+                annotator=label.annotator,
+                revision=board.ledger.revision(position),
+                suggested=classes[suggested],
+                score=score,
+            )
+            for item, position, code, suggested, score in zip(shown, *columns, strict=True)
+            if (label := board.ledger.labels.get(position))
+            and label.annotator
+            and label.name == classes[code]
+        ]
+
+    return Review(items=desk.read(view), total=len(rows), doubtful=int(ranking["doubtful"][rows].sum()))
+
+
+def annotators(desk: Desk) -> list[Annotator]:
+    with _tally(desk) as tally:
+        reviews = Counter(work.reviewer for work in tally.work.values())
+        done: defaultdict[str, dict[int, Work]] = defaultdict(dict)
+        for item, work in tally.work.items():
+            done[work.annotator][item] = work
+        return [_record(tally, name, done[name], reviews[name]) for name in sorted(tally.activity)]
+
+
+def _record(tally: Tally, name: str, done: dict[int, Work], reviews: int) -> Annotator:
+    activity, predicted = tally.activity[name], tally.predictions
+    seconds = [work.seconds for work in done.values() if work.seconds is not None]
+    upheld = [work.verdict == work.label for work in done.values() if work.reviewer]
+    foreseen = [
+        predicted[item] == work.label for item, work in done.items() if work.label and item in predicted
+    ]
+    return Annotator(
+        name=name,
+        labels=len(done),
+        unnameable=sum(work.label is None for work in done.values()),
+        skips=activity.skips,
+        undos=activity.undos,
+        reviews=reviews,
+        seconds_per_label=round(median(seconds), 3) if seconds else None,
+        checked=len(upheld),
+        agreement=fmean(upheld) if upheld else None,
+        model_agreement=fmean(foreseen) if foreseen else None,
+        last_seen=datetime.fromtimestamp(activity.last_seen, UTC),
+    )
+
+
+@contextmanager
+def _tally(desk: Desk) -> Iterator[Tally]:
+    """Caught up with the log, and kept for as long as the desk is."""
+    lock, tally = _tallies.setdefault(desk, (threading.Lock(), Tally()))
+    with lock:
+        with desk.site.database.read() as connection:
+            while events := log.read(connection, desk.id, tally.head, _EVENTS_AT_ONCE):
+                for event in events:
+                    tally.apply(event)
+        yield tally

@@ -1,0 +1,92 @@
+"""Whatever a Python caller holds, as a file that an upload or a saved model can read.
+
+Tables and arrays are known by their methods, so that no library is imported for a caller who has none.
+"""
+
+import os
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import msgspec
+
+from stopwise.errors import InvalidInput
+
+
+@contextmanager
+def as_file(data: Any) -> Iterator[Path]:
+    """The same data always gives the same bytes, so that uploading it twice is no conflict."""
+    is_path = isinstance(data, str | os.PathLike)
+    if is_path and not Path(data).expanduser().is_dir():
+        if not (path := Path(data).expanduser()).is_file():
+            raise InvalidInput("no_such_file", f"There is no file {str(data)!r}.")
+        yield path
+        return
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        yield _zip(Path(data).expanduser(), folder / "images.zip") if is_path else _write(data, folder)
+
+
+def _zip(folder: Path, path: Path) -> Path:
+    with zipfile.ZipFile(path, "w") as archive:
+        for file in sorted(folder.rglob("*")):
+            name = file.relative_to(folder)
+            if file.is_file() and not any(part.startswith(".") for part in name.parts):
+                archive.writestr(zipfile.ZipInfo(name.as_posix()), file.read_bytes())
+    return path
+
+
+def _write(data: Any, folder: Path) -> Path:
+    if hasattr(data, "write_parquet"):
+        data.write_parquet(path := folder / "items.parquet")
+    elif not hasattr(data, "columns") and getattr(data, "ndim", 0) > 1:
+        import numpy as np
+
+        np.save(path := folder / "items.npy", _numbers(data), allow_pickle=False)
+    else:
+        # JSON keeps numbers and texts apart, so nothing about the file has to be guessed.
+        (path := folder / "items.json").write_bytes(msgspec.json.encode(_records(data), enc_hook=_plain))
+    return path
+
+
+def _numbers(array: Any) -> Any:
+    if hasattr(array, "toarray"):
+        array = array.toarray()
+    if array.ndim != 2 or getattr(array.dtype, "kind", "f") not in "fiub":
+        detail = (
+            f"An array needs a row of numbers for each item, not shape {array.shape} and type {array.dtype}."
+        )
+        raise InvalidInput("bad_data", detail)
+    return array
+
+
+def _records(data: Any) -> list[Any]:
+    if hasattr(data, "to_frame"):
+        data = data.to_frame(data.name or "text")
+    if hasattr(data, "to_dicts"):
+        return list(data.to_dicts())
+    if hasattr(data, "notna"):
+        frame = data.reset_index() if any(data.index.names) else data
+        if frame.columns.has_duplicates:
+            raise InvalidInput(
+                "bad_data", f"Two columns are named {frame.columns[frame.columns.duplicated()][0]!r}."
+            )
+        return list(
+            frame.rename(columns=str).astype(object).where(frame.notna().to_numpy(), None).to_dict("records")
+        )
+    if isinstance(data, Iterable) and not isinstance(data, Mapping | bytes):
+        rows = [{"text": str(row)} if isinstance(row, str) else row for row in data]
+        if all(isinstance(row, Mapping) for row in rows):
+            return rows
+    raise InvalidInput(
+        "bad_data",
+        "Give a path, a DataFrame, a 2-D array, or a list of texts or of dictionaries, "
+        f"not this {type(data).__name__}.",
+    )
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)

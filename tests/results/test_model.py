@@ -1,0 +1,94 @@
+"""A downloaded model must predict exactly as the service does."""
+
+import io
+import json
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import stopwise
+from stopwise import methods
+from stopwise.errors import InvalidInput
+from tests.helpers import Queue, as_csv, blobs, ok, problem, upload
+
+NEW = as_csv(blobs(50, 3, seed=1)[0])
+
+
+def taught(new_queue, **spec):
+    queue = new_queue(120, classes=["a", "b", "c"], stopping="never", **spec)
+    ok(queue.post("imports", labels=[{"item": str(item), "label": queue.truth[item]} for item in range(24)]))
+    return queue
+
+
+def fetch(queue, folder, new=NEW):
+    """The model's path, the new file's, and what the service predicts for that."""
+    (folder / "model.zip").write_bytes(queue.http.get(f"{queue.path}/model").raise_for_status().content)
+    (folder / "new.csv").write_bytes(new)
+    served = ok(queue.http.post(f"{queue.path}/predict", files={"file": ("new.csv", new)}))
+    return folder / "model.zip", folder / "new.csv", served["predictions"]
+
+
+@pytest.mark.parametrize("learner", [name for name in methods.names("learners") if "relations" not in name])
+def test_every_learner(new_queue, tmp_path, learner):
+    model, new, served = fetch(taught(new_queue, learner=learner), tmp_path)
+    assert stopwise.load_model(model).records(new) == served
+    assert len({row["label"] for row in served}) > 1
+    assert {name.rpartition(".")[2] for name in zipfile.ZipFile(model).namelist()} == {"txt", "json", "npy"}
+
+
+def test_mistake_weights_frames_and_the_command(new_queue, tmp_path):
+    queue = taught(new_queue, mistake_weights={"a": {"b": 1e9, "c": 1e9}})
+    path, new, served = fetch(queue, tmp_path)
+    model = stopwise.load_model(path)
+    assert model.classes == ["a", "b", "c"]
+    assert any(row["label"] == "a" and row["confidence"] < 0.3 for row in served)
+    frame = pd.read_csv(new)
+    for data in (str(new), frame, frame[frame.columns[::-1]], pl.read_csv(new), frame.to_dict("records")):
+        assert [row.model_dump(exclude_none=True) for row in model.predict(data)] == served
+    assert "24 labels" in zipfile.ZipFile(path).read("README.txt").decode()
+
+    command = [sys.executable, "-m", "stopwise", "predict", path, new]
+    assert (
+        pl.read_csv(subprocess.check_output(command), schema_overrides={"id": pl.String}).to_dicts() == served
+    )
+
+
+def test_junk_is_marked_alike_in_exports_predictions_and_the_model(http, tmp_path):
+    def with_junk(count, seed):
+        features, truth = blobs(count, seed=seed)
+        features[::5] += 30
+        return as_csv(features), truth
+
+    content, truth = with_junk(1_500, 0)
+    queue = Queue(http, upload(http, content), truth, stopping="never")
+    for item in range(30):
+        query = {"item": {"id": str(item)}, "revision": 0}
+        ok(queue.answer(query, next=False, **({} if item % 5 else {"unnameable": True})))
+    rows = [json.loads(line) for line in http.get(f"{queue.path}/export").text.splitlines()]
+    assert rows[0] == {"id": "0", "label": None, "source": "human", "confidence": 1, "unnameable": True}
+    assert np.mean([row["unnameable"] == (n % 5 == 0) for n, row in enumerate(rows)]) > 0.95
+
+    model, new, served = fetch(queue, tmp_path, with_junk(100, 1)[0])
+    assert np.mean([row["unnameable"] == (n % 5 == 0) for n, row in enumerate(served)]) > 0.95
+    assert stopwise.load_model(model).records(new) == served
+
+
+def test_a_queue_without_labels_has_no_model(new_queue, http):
+    problem(http.get(f"{new_queue().path}/model"), 409, "no_model")
+
+
+def test_a_damaged_or_pickled_model_is_refused(new_queue, tmp_path):
+    model, _, _ = fetch(taught(new_queue), tmp_path)
+    whole, pickled = model.read_bytes(), io.BytesIO()
+    np.save(pickled, np.array([{}], object))
+    with zipfile.ZipFile(model, "a") as archive:
+        archive.writestr("model/extra.npy", pickled.getvalue())
+    for content in (model.read_bytes(), whole[:-100], b"id,label"):
+        model.write_bytes(content)
+        with pytest.raises(InvalidInput, match="not a whole Stopwise model"):
+            stopwise.load_model(model)
