@@ -8,12 +8,15 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
+from bs4 import UnicodeDammit
+
 from stopwise.errors import InvalidInput, TooLarge
 
 MAX_FILES = 200_000
 MAX_FILE_BYTES = 200 * 10**6
 MAX_UNPACKED_BYTES = 20 * 10**9
 _MAX_NAME = 1_000
+_ENCRYPTED, _UTF8 = 0x1, 0x800
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini", "icon\r", "@eadir"}
 _SUFFIXES = {
     ".jpg",
@@ -54,27 +57,27 @@ def single_file(path: Path, name: str) -> Entry:
 def open_archive(path: Path) -> Iterator[list[Entry]]:
     """The archive's files in its own order, without what operating systems leave in folders."""
     try:
-        # macOS writes UTF-8 names without marking them so.
-        archive = ZipFile(path, metadata_encoding="utf-8")
-    except UnicodeDecodeError as error:
-        raise InvalidInput(
-            "bad_archive",
-            f"The zip holds the name {error.object.decode(errors='replace')!r} in an unstated encoding. "
-            "Zip the folder again with UTF-8 names (in 7-Zip, with the parameter cu=on), or rename the file.",
-        ) from error
-    except (BadZipFile, NotImplementedError, OSError) as error:
+        archive = ZipFile(path)
+    except (BadZipFile, NotImplementedError, OSError, ValueError) as error:
         raise InvalidInput("bad_archive", f"The zip is damaged ({error}). Zip the folder again.") from error
     with archive:
         files: dict[str, ZipInfo] = {}
         for info in archive.infolist():
-            # macOS splits accents from their letters, which typed names would not match.
-            name = unicodedata.normalize("NFC", info.filename.replace("\\", "/")).removeprefix("./")
+            name = _name(info)
             if name.endswith("/") or any(map(_is_litter, name.split("/"))):
                 continue
             _check_entry(name, info, repeated=name in files)
             files[name] = info
         _check_totals(list(files.values()))
         yield [Entry(name, partial(_read, archive, info)) for name, info in files.items()]
+
+
+def _name(info: ZipInfo) -> str:
+    # zipfile reads every unmarked name as Windows writes it, but macOS writes UTF-8.
+    raw = info.filename.encode("utf-8" if info.flag_bits & _UTF8 else "cp437")
+    name = UnicodeDammit(raw, ["utf-8", "cp437"]).unicode_markup or ""
+    # macOS also splits accents from their letters, which typed names would not match.
+    return unicodedata.normalize("NFC", name.replace("\\", "/")).removeprefix("./")
 
 
 def _is_litter(part: str) -> bool:
@@ -86,7 +89,7 @@ def _check_entry(name: str, info: ZipInfo, repeated: bool) -> None:
         problem = "twice. Rename one of them"
     elif not 0 < len(name) <= _MAX_NAME or min(name) < " ":
         problem = f"under a path with control characters or over {_MAX_NAME:,} characters. Rename it"
-    elif info.flag_bits & 1:
+    elif info.flag_bits & _ENCRYPTED:
         problem = "under a password. Zip the folder again without one"
     elif info.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
         # Python cannot bound what the other methods unpack to.

@@ -9,7 +9,6 @@ from math import isqrt
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
@@ -66,12 +65,12 @@ def measure(scan: Scan, arrays: Arrays) -> Features:
     widths = np.array([part.shape[1] for part in centres])
     regions = Regions(
         regions=scan.spool.mapped("regions"),
-        bounds=sliding_window_view(np.cumsum([0, *sizes]), len(TYPES) + 1)[:: len(TYPES)].copy(),
+        region_offsets=np.cumsum([0, *sizes]),
         widths=widths,
         references=np.vstack([np.pad(part, ((0, 0), (0, widths.max() - part.shape[1]))) for part in centres]),
         reference_types=np.repeat(np.arange(len(TYPES)), [len(part) for part in centres]),
     )
-    return Features(scan.spool.mapped("matrix"), regions.extras())
+    return Features(scan.spool.mapped("matrix"), vars(regions))
 
 
 def _sample(scan: Scan, source: str, regions: int) -> Values:

@@ -12,8 +12,7 @@ from stopwise.learners._lpboost.regions import Bytes, Regions
 from stopwise.learners._lpboost.relations import best_relation, compass, in_direction
 from stopwise.learners._lpboost.simple import Thresholds
 
-TOLERANCE = 0.01
-"""Stop when no weak classifier beats the program's edge by this, which bounds the soft margin forgone."""
+LEAST_GAIN = 0.01
 _TIE_BREAK = 1e-3
 
 
@@ -40,8 +39,12 @@ class Booster:
         for fires in (True, False):
             self._add((0, np.inf, not fires, NONE, 0), np.full(len(rows), fires))
 
-    def run(self, nu: float, tolerance: float = TOLERANCE) -> Ensemble:
-        """At most a share `nu` of the examples may fall short of the margin."""
+    def run(self, nu: float, tolerance: float) -> Ensemble:
+        """At most a share `nu` of the examples may fall short of the margin.
+
+        Stops when no weak classifier beats the program's edge by the share `tolerance` of it, or by
+        LEAST_GAIN. No further ones could raise the soft margin by more than that.
+        """
         self._program.cap_weights(nu)
         while True:
             weights, self.edge = self._program.solve()
@@ -49,7 +52,8 @@ class Booster:
                 break
             # Most weights are zero, so many thresholds tie; prefer the one that suits all examples.
             classifier, fires, places = self._best((weights + _TIE_BREAK / len(weights)) * self._signs)
-            if 1 - 2 * weights[fires != self._positive].sum() <= self.edge + tolerance:
+            gain = 1 - 2 * weights[fires != self._positive].sum() - self.edge
+            if gain <= max(tolerance * self.edge, LEAST_GAIN):
                 break
             if places is not None:
                 self._places[len(self.classifiers)] = places
@@ -62,7 +66,7 @@ class Booster:
 
     def _best(self, signed_weights: Floats) -> tuple[tuple[Any, ...], NDArray[np.bool_], Bytes | None]:
         feature, threshold, above = simple = self._thresholds.best(signed_weights)
-        fires = (self._thresholds.matrix[:, feature] > threshold) == above
+        fires = (self._thresholds.columns[feature] > threshold) == above
         if not (self._directions and self._regions):
             return (*simple, NONE, 0), fires, None
 

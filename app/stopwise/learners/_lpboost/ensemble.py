@@ -57,13 +57,19 @@ class Ensemble:
                 fires[possible, index] = any_found(self.chain(regions, rows[possible], index, directions)[-1])
         return fires
 
+    def lineage(self, index: int) -> list[int]:
+        """A classifier's first anchor, the one anchored to that, and so on up to itself."""
+        return [] if index == NONE else [*self.lineage(self.anchor[index]), index]
+
     def chain(self, regions: Regions, rows: Indices, index: int, directions: int) -> list[Bytes]:
-        """The detections of a classifier's first anchor, and so on up to its own."""
-        places = regions.detect(rows, self.feature[index], self.threshold[index])
-        if self.anchor[index] == NONE:
-            return [places]
-        earlier = self.chain(regions, rows, self.anchor[index], directions)
-        return [*earlier, in_direction(earlier[-1], places, self.direction[index], directions)]
+        """The detections of each classifier in the lineage."""
+        chain: list[Bytes] = []
+        for link in self.lineage(index):
+            places = regions.detect(rows, self.feature[link], self.threshold[link])
+            chain.append(
+                in_direction(chain[-1], places, self.direction[link], directions) if chain else places
+            )
+        return chain
 
 
 def nothing_found(*shape: int) -> Bytes:

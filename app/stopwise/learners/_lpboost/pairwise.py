@@ -14,9 +14,11 @@ from stopwise.learners._lpboost.boosting import Booster
 from stopwise.learners._lpboost.ensemble import Ensemble
 from stopwise.learners._lpboost.regions import Regions
 
-SLACKS = (0.8, 0.4, 0.2, 0.1)
+SLACKS = (0.7, 0.4, 0.2, 0.08, 0.02)
 """Candidates for nu, as shares of the value above which always naming the larger class is optimal."""
 FOLDS = 3
+TOLERANCE = 0.25
+_TRIAL_TOLERANCE = 0.5
 _BLOCK = 4_096
 
 
@@ -63,11 +65,12 @@ class LPBoost(Learner):
         self._earlier = self._kept
 
     def fit(self, items: Indices, labels: Indices, classes: int) -> Pairwise:
-        pairs, ensembles, held_out = self.fit_pairs(items, labels)
-        return Pairwise(pairs, ensembles, self.count_votes(pairs, held_out, labels, classes), self.directions)
+        ensembles, ballots = self.fit_pairs(items, labels, classes)
+        return Pairwise(ballots.pairs, ensembles, self.count_votes(ballots), self.directions)
 
-    def fit_pairs(self, items: Indices, labels: Indices) -> tuple[Indices, list[Ensemble], Floats]:
-        """The pairs, their classifiers, and each item's margins under classifiers trained without it."""
+    def fit_pairs(
+        self, items: Indices, labels: Indices, classes: int
+    ) -> tuple[list[Ensemble], voting.Ballots]:
         self._earlier, self._kept = self._kept, {}
         # Detections speak only for the first class of a pair, so with them both orders are needed.
         pairs = np.array(list((permutations if self._has_regions else combinations)(np.unique(labels), 2)))
@@ -79,11 +82,12 @@ class LPBoost(Learner):
         }
         choice = self._best_slack(pairs, trials, items, labels, folds)
         ensembles = self._boost_pairs(pairs, items, labels, (SLACKS[choice],))[0]
-        margins = np.empty((len(items), len(pairs)))
-        for fold in np.unique(folds):
-            judges = trials[fold][choice] if fold in trials else ensembles
-            margins[folds == fold] = _margins(judges, self.features, items[folds == fold], self.directions)
-        return pairs, ensembles, margins
+        trained = _margins(ensembles, self.features, items, self.directions)
+        held_out = trained.copy()
+        for fold, by_slack in trials.items():
+            held = folds == fold
+            held_out[held] = _margins(by_slack[choice], self.features, items[held], self.directions)
+        return ensembles, voting.Ballots(pairs, labels, classes, trained, held_out)
 
     def _best_slack(
         self,
@@ -120,7 +124,8 @@ class LPBoost(Learner):
             rows = np.concatenate([positives, negatives])
             booster = Booster(self.features, rows, np.arange(len(rows)) < len(positives), self.directions)
             largest_nu = 2 * min(len(positives), len(negatives)) / len(rows)
-            ensembles = [booster.run(slack * largest_nu) for slack in slacks]
+            tolerance = TOLERANCE if len(slacks) == 1 else _TRIAL_TOLERANCE
+            ensembles = [booster.run(slack * largest_nu, tolerance) for slack in slacks]
         self._kept[key] = ensembles
         return ensembles
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from stopwise.core.pool import Arrays, Features, Indices
+from stopwise.core.pool import Features, Indices
 from stopwise.jit import kernel
 
 Bytes = NDArray[np.int8]
@@ -25,8 +25,8 @@ ABSENT = -1
 class Regions:
     regions: Bytes
     """Every region of every type of every image, end to end."""
-    bounds: Indices
-    """For each image, where its regions of each type start, then where the last end."""
+    region_offsets: Indices
+    """Where the regions of each image and type start, then where the last end."""
     widths: Indices
     """The descriptor's length for each type."""
     references: Bytes
@@ -37,19 +37,13 @@ class Regions:
     def of(cls, features: Features) -> "Regions | None":
         if "regions" not in features.extras:
             return None
-        shared = {
-            name: np.asarray(features.extras[name][0]) for name in cls.__annotations__.keys() - {"bounds"}
-        }
-        return cls(bounds=features.extras["bounds"], **shared)
-
-    def extras(self) -> Arrays:
-        """Only `bounds` has a row for each image; the others get one row, so that none is taken for such."""
-        return {name: array[None] for name, array in vars(self).items()} | {"bounds": self.bounds}
+        return cls(**{name: np.asarray(features.extras[name]) for name in cls.__annotations__})
 
     def detect(self, rows: Indices, feature: int, threshold: np.float32) -> Bytes:
         """For each image, the places of the closest regions within the threshold; unused slots are ABSENT."""
         kind = int(self.reference_types[feature])
-        starts, stops = self.bounds[rows, kind], self.bounds[rows, kind + 1]
+        blocks = rows * len(self.widths) + kind
+        starts, stops = self.region_offsets[blocks], self.region_offsets[blocks + 1]
         reference = self.references[feature, : self.widths[kind]].copy()
         return _detect(self.regions, starts, stops, reference, kind == COLOUR_TYPE, threshold)
 

@@ -10,6 +10,8 @@ from stopwise.learners._lpboost.regions import ABSENT, EXTENT, MOST_DETECTIONS, 
 
 Masks = NDArray[np.uint8]
 
+_NAMES = ("right", "down right", "down", "down left", "left", "up left", "up", "up right")
+
 
 @cache
 def compass(directions: int) -> Masks:
@@ -17,6 +19,10 @@ def compass(directions: int) -> Masks:
     across, down = np.mgrid[-EXTENT : EXTENT + 1, -EXTENT : EXTENT + 1]
     sector = np.floor(np.arctan2(down, across) / (2 * np.pi) * directions + 0.5).astype(int) % directions
     return np.where((across == 0) & (down == 0), 0, 1 << sector).astype(np.uint8)
+
+
+def direction_name(direction: int, directions: int) -> str:
+    return _NAMES[direction * len(_NAMES) // directions]
 
 
 def in_direction(anchors: Bytes, places: Bytes, direction: int, directions: int) -> Bytes:

@@ -9,7 +9,7 @@ from scipy.special import log_softmax
 
 from stopwise.core.pool import Floats, Indices
 
-_PENALTY = 1.0
+_PENALTY = 0.1
 
 
 @dataclass(frozen=True)
@@ -25,34 +25,51 @@ class Vote:
 
     def scores(self, margins: Floats) -> Floats:
         # The margins themselves only break ties between hard votes.
-        ballots = np.sign(margins) + margins / (2 * margins.shape[1] + 1) if self.hard else margins
-        return ballots @ self.coefficients + self.intercepts
+        votes = np.sign(margins) + margins / (2 * margins.shape[1] + 1) if self.hard else margins
+        return votes @ self.coefficients + self.intercepts
 
 
-def majority(pairs: Indices, margins: Floats, labels: Indices, classes: int) -> Vote:
+@dataclass(frozen=True)
+class Ballots:
+    """What the pairwise classifiers say of the labelled items, with a row for each item."""
+
+    pairs: Indices
+    """For each classifier, the class of its positive margins and that of its negative ones."""
+    labels: Indices
+    classes: int
+    trained: Floats
+    """Margins of the final classifiers, which have seen the item."""
+    held_out: Floats
+    """Margins of classifiers trained without the item."""
+
+
+def majority(ballots: Ballots) -> Vote:
     """Each pairwise classifier gives one vote to one of its two classes."""
-    coefficients = np.eye(classes)[pairs[:, 0]] - np.eye(classes)[pairs[:, 1]]
-    intercepts = np.where(np.bincount(labels, minlength=classes), 0, -np.inf)
-    return _calibrate(Vote(coefficients, intercepts, np.array(True)), margins, labels)
+    winners, losers = np.eye(ballots.classes)[ballots.pairs.T]
+    intercepts = np.where(np.bincount(ballots.labels, minlength=ballots.classes), 0, -np.inf)
+    return _calibrate(Vote(winners - losers, intercepts, np.array(True)), ballots)
 
 
-def weighted(pairs: Indices, margins: Floats, labels: Indices, classes: int) -> Vote:
+def weighted(ballots: Ballots) -> Vote:
     """A linear SVM for each class weighs the margins of all pairwise classifiers."""
     from sklearn.svm import LinearSVC
 
+    # Trained margins alone are too good to be true, and with few labels held-out ones are mostly noise.
+    margins, labels = np.vstack([ballots.trained, ballots.held_out]), np.tile(ballots.labels, 2)
     # A pair's soft margin may be 0.05 or 1, and the penalty should treat them alike.
     spread = np.maximum(np.sqrt(np.mean(margins**2, axis=0)), 1e-3)
-    coefficients, intercepts = np.zeros((len(pairs), classes)), np.full(classes, -np.inf)
+    margins /= spread
+    coefficients, intercepts = np.zeros((len(spread), ballots.classes)), np.full(ballots.classes, -np.inf)
     for label in np.unique(labels):
-        svm = LinearSVC(C=_PENALTY, dual=False).fit(margins / spread, labels == label)
+        svm = LinearSVC(C=_PENALTY, dual=False).fit(margins, labels == label)
         coefficients[:, label], intercepts[label] = svm.coef_[0] / spread, svm.intercept_[0]
-    return _calibrate(Vote(coefficients, intercepts, np.array(False)), margins, labels)
+    return _calibrate(Vote(coefficients, intercepts, np.array(False)), ballots)
 
 
-def _calibrate(vote: Vote, margins: Floats, labels: Indices) -> Vote:
+def _calibrate(vote: Vote, ballots: Ballots) -> Vote:
     """Targets are smoothed by one label in all, so that a few right answers do not mean certainty."""
-    seen = np.unique(labels)
-    scores = vote.scores(margins)[:, seen]
+    labels, seen = ballots.labels, np.unique(ballots.labels)
+    scores = vote.scores(ballots.held_out)[:, seen]
     targets = ((labels[:, None] == seen) * len(labels) + 1 / len(seen)) / (len(labels) + 1)
 
     def loss(log_scale: float) -> float:

@@ -1,0 +1,1 @@
+"""Benchmarks of image features and LPBoost."""

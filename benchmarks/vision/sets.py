@@ -1,0 +1,62 @@
+"""The labelled image and text sets as features, computed once and kept."""
+
+import json
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from stopwise.contract.datasets import ReadOptions
+from stopwise.core.pool import Features, Indices, Pool
+from stopwise.features.prepare import prepare
+
+RESULTS = Path(__file__).parents[1] / ".results" / "vision"
+IMAGE_SETS = ("caltech7", "flowers")
+TEXT_SETS = ("sms-spam", "trec", "banking77")
+
+
+@dataclass(frozen=True)
+class Labelled:
+    pool: Pool
+    """Without its labels."""
+    labels: Indices
+    classes: list[str]
+
+
+def load(data: Path, name: str, features: str) -> Labelled:
+    folder = RESULTS / f"{name}.{features}"
+    if not folder.exists():
+        if name in TEXT_SETS:
+            path, options = (
+                data / "text" / f"{name}.csv.gz",
+                ReadOptions(label_column="label", features=features),
+            )
+        else:
+            path, options = (
+                data / "images" / f"{name}.zip",
+                ReadOptions(folder_labels=True, features=features),
+            )
+        pool = prepare(path, path.name, options).pool
+        arrays = {"matrix": pool.features.matrix, "twins": pool.twins, "labels": pool.given}
+        draft = folder.with_name(f"{folder.name}.draft")
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir(parents=True)
+        for key, array in {**arrays, "classes": np.array(pool.given_names), **pool.features.extras}.items():
+            np.save(draft / f"{key}.npy", array)
+        draft.rename(folder)
+    saved = {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in folder.iterdir()}
+    matrix, twins, labels, classes = (saved.pop(key) for key in ("matrix", "twins", "labels", "classes"))
+    return Labelled(Pool.unlabelled(Features(matrix, saved), twins.copy()), labels.copy(), classes.tolist())
+
+
+def remembered(name: str, compute: Callable[[], Any]) -> Any:
+    """Lets a long benchmark resume. Delete the results folder to measure afresh."""
+    path = RESULTS / f"{name}.json"
+    if not path.exists():
+        result = json.dumps(compute())
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(result)
+    return json.loads(path.read_text())
