@@ -1,4 +1,4 @@
-"""Real `stopwise serve` processes, for tests and benchmarks."""
+"""Real `stopwise` processes, for tests and benchmarks."""
 
 import os
 import re
@@ -10,7 +10,10 @@ from pathlib import Path
 
 import httpx
 
+from tests.stores import Daemon, children
+
 TOKEN = "test-token"
+STOPWISE = [sys.executable, "-m", "stopwise"]
 
 
 @dataclass
@@ -21,12 +24,15 @@ class Server:
     token: str = TOKEN
 
     def client(self, token=None):
-        headers = {"Authorization": f"Bearer {token or self.token}"}
-        return httpx.Client(base_url=self.url, headers=headers, timeout=180, trust_env=False)
+        return client(self.url, token or self.token)
 
     def worker_pid(self):
-        tasks = Path(f"/proc/{self.process.pid}/task").glob("*/children")
-        return next((int(pid) for task in tasks for pid in task.read_text().split()), None)
+        return next(iter(children(self.process.pid)), None)
+
+
+def client(url, token=TOKEN):
+    headers = {"Authorization": f"Bearer {token}"}
+    return httpx.Client(base_url=url, headers=headers, timeout=180, trust_env=False)
 
 
 def environment(**settings):
@@ -36,23 +42,25 @@ def environment(**settings):
 
 
 @contextmanager
-def serving(data_dir, *arguments, port=0, **settings):
-    command = [
-        sys.executable,
-        "-m",
-        "stopwise",
-        "serve",
-        "--port",
-        str(port),
-        "--data-dir",
-        data_dir,
-        *arguments,
-    ]
+def serving(data_dir, *arguments, port=0, stderr=None, **settings):
+    command = [*STOPWISE, "serve", "--port", str(port), "--data-dir", data_dir, *arguments]
     env = environment(**{"token": TOKEN} | settings)
-    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=stderr, text=True) as process:
         try:
             url = re.search(r"http://[^\s,]+", process.stdout.readline())
             assert url, "The server did not start"
             yield Server(url[0], Path(data_dir), process)
         finally:
             process.terminate()
+
+
+def working(data_dir, *arguments, stderr=None, **settings):
+    """`stopwise worker`, as a context manager."""
+    command = [*STOPWISE, "worker", "--data-dir", data_dir, *arguments]
+    return Daemon(command, env=environment(**settings), stderr=stderr)
+
+
+def run(*arguments, **settings):
+    """A command that ends by itself."""
+    command = [*STOPWISE, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, env=environment(**settings), timeout=180)

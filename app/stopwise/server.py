@@ -1,50 +1,93 @@
-"""Runs the API, with its own worker where there is no broker."""
+"""Runs the API in one process or several, with its own worker where there is no broker."""
 
 import ipaddress
-import logging
 import socket
+import sys
+import threading
+from functools import partial
 
 import uvicorn
 
+from stopwise import logs
 from stopwise.api.app import create_app
+from stopwise.api.etags import ETags
+from stopwise.api.request_log import RequestLog
 from stopwise.errors import Unavailable
 from stopwise.service import demo as sample
 from stopwise.service.tokens import admin_token
 from stopwise.settings import Settings
-from stopwise.store.migrate import migrate
-from stopwise.store.site import Site
-from stopwise_workers.supervisor import Supervisor
+from stopwise.startup import start
+from stopwise.store.site import Site, Wake, plain_failures
+from stopwise_workers.supervisor import Supervisor, wake_through, wakes
 
 
-def serve(settings: Settings, host: str, port: int, *, demo: bool) -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+def serve(settings: Settings, host: str, port: int, *, demo: bool, processes: int = 1) -> None:
     listener = _listen(host, port)
-    address, port = listener.getsockname()[:2]
-    supervisor = Supervisor(settings)
-    site = Site.open(settings, supervisor.wake)
-    migrate(site.database)
-    supervisor.start()
+    with Supervisor(settings) as worker, Supervisor(settings) as siblings:
+        site = start(settings, _waker(settings, worker.pipe))
+        with plain_failures():
+            token = admin_token(settings)
+        if not settings.broker_url:
+            worker.start("stopwise_workers.embedded")
+        for _ in range(processes - 1):
+            shared = (listener.fileno(), worker.pipe)
+            siblings.start(__name__, *shared, files=shared)
+        server = _server(site, listener)
+        if demo and settings.broker_url:
+            # It takes a worker, and none may be running yet.
+            threading.Thread(target=sample.add, args=[site], daemon=True).start()
+        elif demo:
+            sample.add(site)
 
-    name = f"[{address}]" if ":" in address else address
-    is_local = ipaddress.ip_address(address).is_loopback
-    app = create_app(site, loopback_host=name if is_local else None)
-    if demo:
-        sample.add(site)
-    url = f"http://{'localhost' if ipaddress.ip_address(address).is_unspecified else name}:{port}"
-    print(f"Stopwise is at {url}, with its API reference at {url}/docs")
-    if not settings.token:
-        print(f"Sign in: {url}/#token={admin_token(settings)}")
-    print(end="", flush=True)
+        address, port = listener.getsockname()[:2]
+        name = "localhost" if ipaddress.ip_address(address).is_unspecified else _in_url(address)
+        url = f"http://{name}:{port}"
+        print(f"Stopwise is at {url}, with its API reference at {url}/docs")
+        if not settings.token:
+            print(f"Sign in: {url}/#token={token}")
+        print(end="", flush=True)
+        server.run([listener])
 
+
+def _serve_as_sibling(listener_file: int, worker_pipe: int) -> None:
+    settings, listener = Settings.load(), socket.socket(fileno=listener_file)
+    logs.configure(settings)
+    server = _server(Site.open(settings, _waker(settings, worker_pipe)), listener)
+
+    def end_with_parent() -> None:
+        list(wakes())
+        server.should_exit = True
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    server.run([listener])
+
+
+def _server(site: Site, listener: socket.socket) -> uvicorn.Server:
+    address = listener.getsockname()[0]
+    app = create_app(
+        site, loopback_host=_in_url(address) if ipaddress.ip_address(address).is_loopback else None
+    )
     config = uvicorn.Config(
-        app,
+        RequestLog(ETags(app), everything=site.settings.log_requests),
         log_config=None,
         access_log=False,
         timeout_keep_alive=75,
         timeout_graceful_shutdown=3,
         server_header=False,
     )
-    uvicorn.Server(config).run([listener])
+    return uvicorn.Server(config)
+
+
+def _waker(settings: Settings, worker_pipe: int) -> Wake:
+    if not settings.broker_url:
+        return partial(wake_through, worker_pipe)
+    from stopwise_workers.broker import Waker, celery_app
+
+    return Waker(celery_app(settings.broker_url))
+
+
+def _in_url(address: str) -> str:
+    return f"[{address}]" if ":" in address else address
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -54,3 +97,7 @@ def _listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=family, backlog=2_048)
     except OSError as error:
         raise Unavailable("cannot_listen", f"Cannot listen on {host}:{port}: {error.strerror}.") from None
+
+
+if __name__ == "__main__":
+    _serve_as_sibling(*map(int, sys.argv[1:]))

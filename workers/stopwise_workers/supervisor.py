@@ -1,17 +1,22 @@
-"""Starts the embedded worker, wakes it, and starts it again if it dies."""
+"""Keeps child processes running for as long as this one runs.
+
+Their standard input is a pipe that only this process writes to. They end when it closes, so none outlives
+its parent, however that dies.
+"""
 
 import logging
 import os
 import subprocess
 import sys
 import threading
-import time
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import Self
 
 from stopwise.settings import Settings
 from stopwise.store.agenda import JOB_KINDS, JobKind
 
-logger = logging.getLogger("stopwise.supervisor")
+logger = logging.getLogger(__name__)
 
 
 class Supervisor:
@@ -19,21 +24,46 @@ class Supervisor:
         # Jobs are small and run side by side, so a numeric library's own threads would only get in the way.
         threads = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
         self._environment = threads | dict(os.environ) | {"STOPWISE_DATA_DIR": str(settings.data_dir)}
-        self._reader, self._writer = os.pipe()
-        os.set_blocking(self._writer, False)
+        self._reader, self.pipe = os.pipe()
+        os.set_blocking(self.pipe, False)
+        self._stopping = threading.Event()
+        self._watchers: list[threading.Thread] = []
 
-    def start(self) -> None:
-        """There is no stop: the worker ends when this process, and so its end of the pipe, does."""
-        threading.Thread(target=self._watch, daemon=True).start()
+    def __enter__(self) -> Self:
+        return self
 
-    def wake(self, kind: JobKind) -> None:
-        with suppress(BlockingIOError):
-            os.write(self._writer, bytes([JOB_KINDS.index(kind)]))
+    def __exit__(self, *_: object) -> None:
+        self._stopping.set()
+        # Closes the pipe but keeps its number taken, so that a late wake cannot land in another file.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.pipe)
+        for watcher in self._watchers:
+            watcher.join(5)
 
-    def _watch(self) -> None:
-        command = [sys.executable, "-P", "-m", "stopwise_workers.embedded"]
-        while True:
-            # In a session of its own, so that Ctrl-C reaches only the server.
-            code = subprocess.call(command, stdin=self._reader, env=self._environment, start_new_session=True)
-            logger.warning("The worker ended with code %s and is starting again", code)
-            time.sleep(0.5)
+    def start(self, module: str, *arguments: object, files: Sequence[int] = ()) -> None:
+        """Run `python -m module`, which inherits `files`, and again whenever it ends."""
+        command = [sys.executable, "-P", "-m", module, *map(str, arguments)]
+
+        def watch() -> None:
+            while True:
+                # In a session of its own, so that Ctrl-C reaches only the parent.
+                code = subprocess.call(
+                    command, stdin=self._reader, env=self._environment, pass_fds=files, start_new_session=True
+                )
+                if not self._stopping.is_set():
+                    logger.warning("%s ended with code %s and is starting again", " ".join(command[3:]), code)
+                if self._stopping.wait(0.5):
+                    return
+
+        self._watchers.append(threading.Thread(target=watch, daemon=True))
+        self._watchers[-1].start()
+
+
+def wake_through(pipe: int, kind: JobKind) -> None:
+    with suppress(BlockingIOError, BrokenPipeError):
+        os.write(pipe, bytes([JOB_KINDS.index(kind)]))
+
+
+def wakes() -> Iterator[JobKind]:
+    """In a child: what comes through the pipe, until the parent has gone."""
+    while codes := os.read(sys.stdin.fileno(), 4096):
+        yield from (JOB_KINDS[code] for code in set(codes))

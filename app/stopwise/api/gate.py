@@ -4,7 +4,6 @@ import re
 import secrets
 from collections.abc import Collection
 
-from sqlalchemy.exc import OperationalError
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -13,7 +12,10 @@ from stopwise.api.runtime import Runtime
 from stopwise.contract.tokens import Caller
 from stopwise.errors import Forbidden, StopwiseError, TooLarge, Unauthenticated
 from stopwise.service import tokens
+from stopwise.store.database import FAILURES
 
+GUARDED = ("/v1", "/metrics")
+"""Paths that start with one of these need a token."""
 MAX_JSON_BYTES = 16 * 2**20
 _UPLOADS = re.compile(r"/v1/(datasets/[^/]+(/items)?|queues/[^/]+/predict)")
 _ADMIN = Caller(role="admin", name="admin", queue=None)
@@ -51,11 +53,11 @@ class Gate:
 
         try:
             self._check_host(headers.get("host", ""))
-            if path.startswith("/v1"):
+            if path.startswith(GUARDED):
                 scope["stopwise.caller"] = await self._identify(headers.get("authorization", ""))
             if int(headers.get("content-length", 0)) > limit:
                 raise _too_large(limit)
-        except (StopwiseError, OperationalError) as refusal:
+        except (StopwiseError, *FAILURES) as refusal:
             return await problems.respond(refusal)(scope, receive, safe_send)
         return await self._app(scope, limited_receive, safe_send)
 

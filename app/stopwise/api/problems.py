@@ -12,6 +12,8 @@ from starlette.exceptions import HTTPException
 
 from stopwise import errors
 from stopwise.contract.base import Problem, describe
+from stopwise.store import database
+from stopwise.store.blobs import BlobsUnreachable
 
 MEDIA_TYPE = "application/problem+json"
 logger = logging.getLogger(__name__)
@@ -39,8 +41,8 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
 def respond(error: Exception) -> Response:
     headers: dict[str, str] = {}
     match error:
-        case HTTPException(__cause__=errors.StopwiseError() as cause):
-            return respond(cause)
+        case HTTPException(__cause__=errors.StopwiseError() | OSError() as refusal):
+            return respond(refusal)
         case errors.StopwiseError(code=code, detail=detail):
             status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
         case RequestValidationError():
@@ -48,11 +50,17 @@ def respond(error: Exception) -> Response:
         case HTTPException(status_code=status):
             code, headers = HTTPStatus(status).name.lower(), dict(error.headers or {})
             detail = f"{error.detail.rstrip('.')}. /docs lists the routes and what they take."
-        case OSError(errno=errno.ENOSPC):
+        case OSError(errno=errno.ENOSPC | errno.EDQUOT | errno.EFBIG):
             status, code, detail = 503, "disk_full", "The disk is full. Free some space and send this again."
-        case exc.OperationalError() | exc.InterfaceError() | exc.TimeoutError():
-            cause_text = str(getattr(error, "orig", error)).partition("\n")[0]
-            logger.warning("The database failed: %s", cause_text)
+        case BlobsUnreachable():
+            logger.warning("%s", error)
+            status, code, detail = 503, "blobs_unavailable", "The file store failed. Send this again later."
+        case exc.IntegrityError():
+            logger.warning("The database refused a write: %s", database.cause(error))
+            status, code = 409, "changed_meanwhile"
+            detail = "Another request changed or deleted what this one needs. Send it again."
+        case _ if isinstance(error, database.FAILURES):
+            logger.warning("The database failed: %s", database.cause(error))
             status, code = 503, "database_unavailable"
             detail = "The database is unreachable or its disk is full. It is safe to send this again."
         case _:
@@ -68,8 +76,12 @@ def _printable(text: str) -> str:
 
 def install(app: FastAPI) -> None:
     async def handle(request: Request, error: Exception) -> Response:
-        return respond(error)
+        response = respond(error)
+        # The server logs what reaches the last handler, but an OSError has a handler of its own.
+        if response.status_code == 500 and isinstance(error, OSError):
+            logger.error("A request failed", exc_info=error)
+        return response
 
     expected = (errors.StopwiseError, RequestValidationError, HTTPException, OSError)
-    for kind in (*expected, exc.OperationalError, exc.InterfaceError, exc.TimeoutError, Exception):
+    for kind in (*expected, *database.FAILURES, exc.IntegrityError, Exception):
         app.add_exception_handler(kind, handle)

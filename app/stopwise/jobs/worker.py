@@ -4,13 +4,13 @@ import logging
 import pkgutil
 import time
 from collections import Counter
-
-from sqlalchemy.exc import OperationalError
+from collections.abc import Sequence
 
 from stopwise.errors import StopwiseError, Unavailable
 from stopwise.jobs.workbench import Workbenches
 from stopwise.store import agenda
 from stopwise.store.agenda import JOB_KINDS, Claim, ClaimLost, JobKind
+from stopwise.store.database import FAILURES
 from stopwise.store.log import QueueGone
 from stopwise.store.site import Site
 
@@ -31,33 +31,54 @@ _MOST_ATTEMPTS = 5
 class Worker:
     """Each kind of job may run in a thread of its own."""
 
-    def __init__(self, site: Site, name: str) -> None:
+    def __init__(self, site: Site, name: str, kinds: Sequence[JobKind] = JOB_KINDS) -> None:
         self.site = site
         self.name = name
-        self._benches = {kind: Workbenches(site) for kind in JOB_KINDS}
+        self._benches = {kind: Workbenches(site) for kind in kinds}
         self._running: dict[JobKind, Claim] = {}
-        self._totals = {kind: Counter(runs=0, failures=0, microseconds=0) for kind in JOB_KINDS}
+        # Kinds for which the database may hold a claim in this name that nobody is working on.
+        self._in_doubt = set(kinds)
+        self._totals = {kind: Counter(runs=0, failures=0, microseconds=0) for kind in kinds}
 
     def run_next(self, kind: JobKind) -> bool:
         """Run the job of this kind that has waited longest; False if none is due."""
+        is_in_doubt = kind in self._in_doubt
+        self._in_doubt.add(kind)
         with self.site.database.write() as connection:
+            if is_in_doubt:
+                agenda.release_all(connection, self.name, kind)
             claim = agenda.claim(connection, kind, self.name)
-        if not claim:
-            return False
-        self._running[kind], started = claim, time.perf_counter()
-        try:
-            self._run(claim)
-        except (ClaimLost, QueueGone):
-            logger.info("A %s job was taken over or deleted", kind)
-        finally:
-            del self._running[kind]
-            self._totals[kind].update(runs=1, microseconds=round((time.perf_counter() - started) * 1e6))
-        return True
+        if claim:
+            self._timed(claim)
+        self._in_doubt.remove(kind)
+        return claim is not None
 
     def heartbeat(self) -> None:
         """Call every few seconds, also while jobs run."""
+        # A row at a time, since a request locks a queue's two jobs in an order of its own.
+        for claim in list(self._running.values()):
+            with self.site.database.write() as connection:
+                agenda.extend(connection, claim)
         with self.site.database.write() as connection:
-            agenda.heartbeat(connection, self.name, self._totals, list(self._running.values()))
+            agenda.heartbeat(connection, self.name, self._totals)
+
+    def sign_off(self) -> None:
+        """Hand running jobs on to other workers. Call just before the process ends."""
+        for kind in list(self._running):
+            with self.site.database.write() as connection:
+                agenda.release_all(connection, self.name, kind)
+        with self.site.database.write() as connection:
+            agenda.sign_off(connection, self.name)
+
+    def _timed(self, claim: Claim) -> None:
+        self._running[claim.kind], started = claim, time.perf_counter()
+        try:
+            self._run(claim)
+        except (ClaimLost, QueueGone):
+            logger.info("A %s job was taken over or deleted", claim.kind)
+        finally:
+            del self._running[claim.kind]
+            self._totals[claim.kind].update(runs=1, microseconds=round((time.perf_counter() - started) * 1e6))
 
     def _run(self, claim: Claim) -> None:
         try:
@@ -70,9 +91,9 @@ class Worker:
             self._fail(claim, error)
 
     def _fail(self, claim: Claim, error: Exception) -> None:
-        may_pass = isinstance(error, OperationalError | OSError) and claim.attempts < _MOST_ATTEMPTS
+        may_pass = isinstance(error, (*FAILURES, OSError)) and claim.attempts < _MOST_ATTEMPTS
         if not isinstance(error, StopwiseError):
-            logger.exception("A %s job failed", claim.kind)
+            logger.exception("A %s job failed", claim.kind, extra={"fields": {"subject": claim.subject}})
             self._totals[claim.kind]["failures"] += 1
             self._benches[claim.kind].clear()
             error = Unavailable("job_failed", f"The {claim.kind} job failed: {_headline(error)}")

@@ -1,10 +1,10 @@
 """Work that is due, and who is doing it. The database alone knows; a message only wakes a worker."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
-from sqlalchemy import Connection, bindparam, delete, func, select, update
+from sqlalchemy import Connection, bindparam, delete, select, update
 
 from stopwise.store.database import insert
 from stopwise.store.tables import jobs, workers
@@ -47,7 +47,8 @@ _CLAIM = (
     .returning(jobs.c.kind, jobs.c.subject, jobs.c.wanted, jobs.c.token, jobs.c.attempts)
 )
 _RELEASE = update(jobs).where(_kind, _subject, jobs.c.token == bindparam("held"))
-_LAST_SEEN = select(func.max(workers.c.seen_at))
+_EXTEND = _RELEASE.where(jobs.c.worker.is_not(None))
+_LIVE = select(workers.c.name, workers.c.totals).where(workers.c.seen_at > bindparam("since"))
 
 
 def add(connection: Connection, kind: JobKind, subject: str) -> None:
@@ -85,30 +86,36 @@ def _release(connection: Connection, held: Claim, **values: Any) -> None:
         raise ClaimLost
 
 
-def heartbeat(
-    connection: Connection, worker: str, totals: Mapping[JobKind, Any], running: Sequence[Claim]
-) -> None:
-    now = time.time()
-    values = {"seen_at": now, "totals": totals}
+def extend(connection: Connection, held: Claim) -> None:
+    arguments = {"job": held.kind, "of": held.subject, "held": held.token}
+    connection.execute(_EXTEND, arguments | {"ready_at": time.time() + CLAIM_SECONDS})
+
+
+def heartbeat(connection: Connection, worker: str, totals: Mapping[JobKind, Any]) -> None:
+    """`totals` has an entry for each kind of job that the worker takes."""
+    values = {"seen_at": time.time(), "totals": totals}
     statement = insert(connection, workers).values(name=worker, **values)
     connection.execute(statement.on_conflict_do_update(index_elements=["name"], set_=values))
-    for held in running:
-        arguments = {
-            "job": held.kind,
-            "of": held.subject,
-            "held": held.token,
-            "ready_at": now + CLAIM_SECONDS,
-        }
-        connection.execute(_RELEASE.where(jobs.c.worker == worker), arguments)
 
 
-def release_all(connection: Connection, worker: str) -> None:
-    """Free at once what an earlier worker of this name left claimed."""
-    connection.execute(update(jobs).where(jobs.c.worker == worker).values(worker=None, ready_at=0))
+def release_all(connection: Connection, worker: str, kind: JobKind) -> None:
+    """Free at once what a worker of this name has left claimed."""
+    claimed = update(jobs).where(jobs.c.worker == worker, jobs.c.kind == kind)
+    connection.execute(claimed.values(worker=None, ready_at=time.time(), token=jobs.c.token + 1))
 
 
-def has_live_worker(connection: Connection) -> bool:
-    return (connection.scalar(_LAST_SEEN) or 0) > time.time() - CLAIM_SECONDS
+def sign_off(connection: Connection, worker: str) -> None:
+    connection.execute(delete(workers).where(workers.c.name == worker))
+
+
+def live_workers(connection: Connection) -> dict[str, dict[JobKind, Any]]:
+    """Their totals, by name."""
+    return {row.name: row.totals for row in connection.execute(_LIVE, {"since": time.time() - CLAIM_SECONDS})}
+
+
+def has_live_worker(connection: Connection, kinds: Collection[JobKind] = ("assess", "retrain")) -> bool:
+    """Whether each of these kinds has one. By default, those that labelling needs."""
+    return {kind for totals in live_workers(connection).values() for kind in totals} >= set(kinds)
 
 
 def errors(connection: Connection) -> dict[str, str]:

@@ -2,9 +2,11 @@
 
 import hashlib
 import os
+import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -12,8 +14,17 @@ import numpy as np
 
 from stopwise.core.pool import Arrays
 
+KEY = re.compile(r"([0-9a-f]{32})/[0-9a-f]{64}")
+_KEEP = b"This belongs to a data set."
+
+
+class BlobsUnreachable(OSError):
+    """A remote store failed. Like a fault of the disk, it may pass."""
+
 
 class Blobs:
+    """In a folder, which every process must be able to reach."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
@@ -52,10 +63,35 @@ class Blobs:
     def delete(self, owner: str) -> None:
         shutil.rmtree(self._folder / owner, ignore_errors=True)
 
-    def owners(self, *, changed_before: float) -> Iterator[str]:
-        for home in self._folder.glob("*"):
-            if home.stat().st_mtime < changed_before:
-                yield home.name
+    def listing(self) -> dict[str, float]:
+        """When each blob was written, by key."""
+        times = {}
+        for path in self._folder.glob("*/*"):
+            with suppress(FileNotFoundError):
+                if KEY.fullmatch(key := f"{path.parent.name}/{path.name}"):
+                    times[key] = path.stat().st_mtime
+        return times
+
+    def keep(self, owner: str) -> None:
+        """Exempt from `prune`, so that a start with the wrong database cannot destroy a data set."""
+        self.put(owner, lambda file: file.write(_KEEP))
+
+    def prune(self, needed: set[str], *, written_before: float) -> None:
+        """Delete what crashes and deleted queues have left behind."""
+        mark, listing = hashlib.sha256(_KEEP).hexdigest(), self.listing()
+        spared = {
+            owner_of(key) for key, at in listing.items() if at >= written_before or digest_of(key) == mark
+        }
+        for owner in set(map(owner_of, listing)) - needed - spared:
+            self.delete(owner)
+        for scratch in self._folder.glob("*/tmp*/blob"):
+            with suppress(FileNotFoundError):
+                if scratch.stat().st_mtime < written_before:
+                    shutil.rmtree(scratch.parent)
+
+
+def owner_of(key: str) -> str:
+    return key.partition("/")[0]
 
 
 def digest_of(key: str) -> str:

@@ -4,9 +4,11 @@ from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
+from sqlalchemy import Connection, inspect
 
 from stopwise.errors import Conflict
 from stopwise.store.database import Database
+from stopwise.store.tables import metadata
 
 
 def alembic_config() -> Config:
@@ -15,14 +17,43 @@ def alembic_config() -> Config:
     return config
 
 
-def migrate(database: Database) -> None:
-    """All or nothing, and safe to start from several processes at once."""
-    config = alembic_config()
+def revisions() -> list[str]:
+    """Newest first."""
+    return [script.revision for script in ScriptDirectory.from_config(alembic_config()).walk_revisions()]
+
+
+def revision_of(connection: Connection) -> str | None:
+    return MigrationContext.configure(connection).get_current_revision()
+
+
+def migrate(database: Database, *, may_upgrade: bool = True) -> None:
+    """All or nothing, and safe to start from several processes at once.
+
+    Without `may_upgrade` only an empty database is set up, since older processes may be using any other.
+    """
     with database.write() as connection:
         connection.exec_driver_sql(database.schema_lock)
-        current = MigrationContext.configure(connection).get_current_revision()
-        known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-        if current and current not in known:
-            raise Conflict("newer_database", "A newer Stopwise wrote this database. Upgrade Stopwise.")
-        config.attributes["connection"] = connection
-        command.upgrade(config, "head")
+        current, known = check(connection), revisions()
+        if current in known[1:] and not may_upgrade:
+            raise Conflict("older_database", "The database has an older schema. Run `stopwise migrate`.")
+        if current != known[0]:
+            upgrade(connection)
+
+
+def check(connection: Connection) -> str | None:
+    """The database's revision, if it is one that this version can work from."""
+    current = revision_of(connection)
+    if current and current not in revisions():
+        raise Conflict(
+            "newer_database",
+            "A newer Stopwise or another program wrote this database. Upgrade or use another.",
+        )
+    if not current and (taken := set(inspect(connection).get_table_names()) & set(metadata.tables)):
+        raise Conflict("foreign_database", f"The database has another program's table {min(taken)!r}.")
+    return current
+
+
+def upgrade(connection: Connection, revision: str = "head") -> None:
+    config = alembic_config()
+    config.attributes["connection"] = connection
+    command.upgrade(config, revision)

@@ -1,12 +1,16 @@
 """One installation's stores, as a process holds them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
+from sqlalchemy.exc import DBAPIError
+
+from stopwise.errors import Unavailable
 from stopwise.settings import Settings
 from stopwise.store.agenda import JobKind
 from stopwise.store.blobs import Blobs
-from stopwise.store.database import Database
+from stopwise.store.database import Database, cause
 
 Wake = Callable[[JobKind], None]
 """Tells workers, after a commit, that work is due. It never blocks or fails: a sweep makes up for a miss."""
@@ -20,7 +24,28 @@ class Site:
     wake: Wake
 
     @classmethod
-    def open(cls, settings: Settings, wake: Wake, *, holds_labels: bool = True) -> "Site":
+    def open(cls, settings: Settings, wake: Wake = lambda _: None, *, holds_labels: bool = True) -> "Site":
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        database = Database(settings.database, holds_labels=holds_labels)
-        return cls(settings, database, Blobs(settings.data_dir / "blobs"), wake)
+        return cls(settings, Database(settings.database, holds_labels=holds_labels), _blobs(settings), wake)
+
+
+@contextmanager
+def plain_failures() -> Iterator[None]:
+    """For commands: a store that cannot be used is one line, not a traceback."""
+    try:
+        yield
+    except DBAPIError as error:
+        raise Unavailable("database_unavailable", f"Cannot use the database: {cause(error)}") from None
+    except OSError as error:
+        place = f"Cannot use {error.filename}: " if error.filename else ""
+        raise Unavailable("files_unavailable", f"{place}{error.strerror or error}.") from None
+
+
+def _blobs(settings: Settings) -> Blobs:
+    if not settings.blob_url:
+        return Blobs(settings.data_dir / "blobs")
+    from stopwise.store.bucket import Bucket
+
+    bucket = Bucket(settings.blob_url.get_secret_value(), settings.data_dir / "cache" / "blobs")
+    bucket.check()
+    return bucket

@@ -1,0 +1,47 @@
+import logging
+import threading
+from pathlib import Path
+
+import click
+
+from stopwise.cli._options import data_dir_option
+from stopwise.errors import InvalidInput
+
+
+@click.command()
+@click.option(
+    "--kind",
+    "kinds",
+    multiple=True,
+    metavar="KIND",
+    help="Take only these jobs: assess, retrain, task or prepare. May be repeated.  [default: all]",
+)
+@click.option(
+    "--processes", default=1, show_default=True, type=click.IntRange(1, 64), help="Processes for each kind."
+)
+@data_dir_option
+def worker(kinds: tuple[str, ...], processes: int, data_dir: Path | None) -> None:
+    """Run Celery workers, a process for each kind of job."""
+    from stopwise.settings import Settings
+    from stopwise.startup import start
+    from stopwise.store.agenda import JOB_KINDS
+    from stopwise_workers.supervisor import Supervisor
+
+    if unknown := set(kinds) - set(JOB_KINDS):
+        raise InvalidInput(
+            "bad_setting", f"Unknown kind {min(unknown)!r}. Choose from: {', '.join(JOB_KINDS)}."
+        )
+    settings, kinds = Settings.load(data_dir), kinds or JOB_KINDS
+    if not settings.broker_url:
+        raise InvalidInput(
+            "bad_setting", "Set STOPWISE_BROKER_URL. Without a broker, `stopwise serve` runs its own worker."
+        )
+    start(settings)
+    with Supervisor(settings) as supervisor:
+        for kind in kinds * processes:
+            supervisor.start("stopwise_workers.consumer", kind)
+        logging.getLogger(__name__).info("Taking jobs: %s", ", ".join(kinds))
+        threading.Event().wait()
+
+
+COMMANDS = [worker]
