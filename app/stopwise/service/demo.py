@@ -1,4 +1,7 @@
-"""A sample queue, made from the handwritten digits that scikit-learn ships."""
+"""A sample queue of handwritten digits (Alpaydin and Kaynak 1998, CC BY 4.0), from scikit-learn's copy.
+
+The pages draw the pixel columns as a picture, and play an annotator from the column of known digits.
+"""
 
 import gzip
 import io
@@ -8,21 +11,35 @@ from pathlib import Path
 
 from stopwise.contract.datasets import ReadOptions
 from stopwise.contract.spec import Prices, QueueSpec
+from stopwise.errors import Conflict, Unavailable
 from stopwise.service import datasets, queues
 from stopwise.store.site import Site
 
 NAME = "demo"
+_ANSWERS = "known_digit"
+_PATIENCE = 120
 
 
 def add(site: Site) -> None:
-    """Does nothing if it is there already."""
+    """Leaves a sample queue from an earlier start as it is."""
+    datasets.upload(site, NAME, io.BytesIO(_digits()), "digits.csv", ReadOptions(ignore_columns=[_ANSWERS]))
+    deadline = time.monotonic() + _PATIENCE
+    while datasets.get(site, NAME).state == "preparing":
+        if time.monotonic() > deadline:
+            raise Unavailable("no_worker", "No worker prepared the demo. Start one, or leave out --demo.")
+        time.sleep(0.05)
+    prices = Prices(label=0.5, error=0.2, predictions=5_000)
+    try:
+        queues.create(site, NAME, QueueSpec(dataset=NAME, classes=list("0123456789"), prices=prices))
+    except Conflict as conflict:
+        if conflict.code != "queue_exists":
+            raise
+
+
+def _digits() -> bytes:
+    # Found without importing scikit-learn, which the request path never does.
     package = find_spec("sklearn")
     assert package and package.origin
     packed = Path(package.origin).with_name("datasets") / "data" / "digits.csv.gz"
-    header = ",".join(f"pixel_{row}_{column}" for row in range(8) for column in range(8)).encode()
-    rows = [line.rpartition(b",")[0] for line in gzip.decompress(packed.read_bytes()).splitlines()]
-    datasets.upload(site, NAME, io.BytesIO(b"\n".join([header, *rows])), "digits.csv", ReadOptions())
-    while datasets.get(site, NAME).state == "preparing":
-        time.sleep(0.05)
-    prices = Prices(label=0.1, error=0.01, predictions=10_000)
-    queues.create(site, NAME, QueueSpec(dataset=NAME, classes=list("0123456789"), prices=prices))
+    columns = [*(f"pixel_{row}_{column}" for row in range(8) for column in range(8)), _ANSWERS]
+    return ",".join(columns).encode() + b"\n" + gzip.decompress(packed.read_bytes())

@@ -1,0 +1,61 @@
+// All queues at a glance.
+
+import { get } from "./lib/api.js";
+import { h, update } from "./lib/dom.js";
+import { count, counted, money, percent } from "./lib/format.js";
+import { icon } from "./lib/icons.js";
+import { live } from "./lib/live.js";
+import { blank, figure, link, meter } from "./lib/widgets.js";
+import { labelLink, outlook, progress, queueLink, statusPill, workerNotice } from "./parts/status.js";
+
+export function homePage(page) {
+  live(page, 2, async () => {
+    const { queues } = await get("/v1/queues");
+    update(page.root, queues.length ? overview(queues, page.me) : welcome(page.me));
+  });
+}
+
+const newQueue = () => link([icon("plus"), "New queue"], "#/new", { class: "primary" });
+
+function welcome(me) {
+  if (me.role !== "admin") return blank("tag", "No queues yet", h("p", "They show here once an admin makes one."));
+  return blank(
+    "trend",
+    "Label only what pays",
+    h("p", "Bring a table, texts or images. Stopwise picks what to label next, and says when to stop."),
+    newQueue(),
+  );
+}
+
+function overview(queues, me) {
+  const open = queues.filter((queue) => queue.status === "open");
+  const labels = queues.reduce((sum, queue) => sum + queue.labels, 0);
+  const summary = `${count(open.length)} of ${count(queues.length)} open · ${counted(labels, "label")} in all`;
+  return [
+    h("div.page-head", h("div", h("h1", "Queues"), h("p.soft", summary)), me.role === "admin" && newQueue()),
+    workerNotice({ alive: queues[0].workers.alive }),
+    h("ul.queues", queues.map((queue) => card(queue, me))),
+  ];
+}
+
+function card(queue, me) {
+  const href = (me.role === "annotator" ? labelLink : queueLink)(queue.name);
+  return h(
+    "li.card.queue",
+    h("div.card-head", h("h2", icon(queue.kind), h("a", { href }, queue.name)), statusPill(queue)),
+    h(
+      "dl.figures",
+      figure("Expected error", queue.labels + queue.imported ? percent(queue.expected_error.mean) : "–"),
+      figure("Labels", count(queue.labels)),
+      queue.spent.money === null ? figure("Items", count(queue.items)) : figure("Spent", money(queue.spent.money)),
+    ),
+    meter(progress(queue), queue.status),
+    h(
+      "div.row.apart",
+      h("span.soft", outlook(queue)),
+      queue.status === "open" &&
+        me.role !== "viewer" &&
+        link("Label", labelLink(queue.name), { class: "small", "aria-label": `Label ${queue.name}` }),
+    ),
+  );
+}

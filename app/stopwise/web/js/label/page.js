@@ -1,0 +1,154 @@
+// The label page: one item, its classes, and the keys.
+
+import { get, queuePath } from "../lib/api.js";
+import { h, update } from "../lib/dom.js";
+import { counted } from "../lib/format.js";
+import { ask, field, textInput } from "../lib/forms.js";
+import { icon } from "../lib/icons.js";
+import { live } from "../lib/live.js";
+import { chooseName, ownName } from "../lib/session.js";
+import { button, meter, quoted } from "../lib/widgets.js";
+import { addClass } from "../parts/actions.js";
+import { outlook, progress } from "../parts/status.js";
+import { classPicker } from "./choices.js";
+import { Loop } from "./loop.js";
+import { answerName, history, stopScreen, waitScreen } from "./screens.js";
+
+export function labelPage(page) {
+  const { me, name, root, signal } = page;
+  const annotator = ownName(me);
+  const loop = new Loop(page, annotator, draw);
+  const picker = classPicker({ choose, propose });
+  const [head, caption, tools, pause] = [h("div.label-head"), h("div.caption"), h("div.tools"), h("div")];
+  const stage = h("div.stage", { tabindex: 0, role: "group", "aria-label": "The item" });
+  const work = h("div.work", { hidden: true }, caption, stage, h("div.answering", picker.element, tools));
+  const side = h("aside.card.side", { hidden: true, "aria-label": "Your answers" });
+  const desk = h("section.card.desk", work, pause);
+  root.append(head, h("div.labelling", desk, side));
+
+  let queue = null;
+  let chosen;
+  let lastUsed = 0;
+  const mayAdd = () => me.role === "admin" || queue.settings.open_classes;
+
+  function adopt(status) {
+    const isFirst = !queue;
+    queue = status;
+    if (isFirst) begin();
+    draw();
+  }
+
+  function begin() {
+    loop.start();
+    // An item is kept for as long as its annotator is at work, and no longer.
+    const period = Math.min(queue.settings.lease_seconds * 400, 3_600_000);
+    const timer = setInterval(() => Date.now() - lastUsed < period && loop.renew(), period);
+    signal.addEventListener("abort", () => clearInterval(timer));
+  }
+
+  function choose(label) {
+    if (!loop.canAnswer) return;
+    chosen = label;
+    loop.answer(label);
+  }
+
+  function propose(suggestion = picker.typed()) {
+    if (!loop.canAnswer || !mayAdd()) return;
+    addClass(queue, suggestion, (status, added) => {
+      adopt(status);
+      picker.pick(added);
+    });
+  }
+
+  function reopened(status) {
+    adopt(status);
+    loop.refresh();
+  }
+
+  function draw() {
+    const { shown, view, busy } = loop;
+    const isCorrection = shown.kind === "correction";
+    if (!busy) chosen = isCorrection ? shown.label : undefined;
+    update(head, heading(queue, annotator, me));
+    work.hidden = !view;
+    work.ariaBusy = busy;
+    if (view && stage.firstChild !== view) {
+      stage.replaceChildren(view);
+      stage.scrollTop = 0;
+      stage.dataset.item = shown.item.id;
+    }
+    // An item's id is not shown, because the path of a picture often names its class.
+    update(caption, isCorrection && h("p", "You answered ", h("strong", answerName(shown)), ". Pick a class to change that."));
+    picker.draw({ classes: queue.classes, marked: chosen, ready: loop.canAnswer, mayAdd: mayAdd() });
+    update(
+      tools,
+      tool("undo", "Undo", "←", () => loop.undo(), !loop.total),
+      tool("skip", isCorrection ? "Keep" : "Skip", "→", () => loop.skip()),
+      tool("question", "Can't name", "?", () => choose(null)),
+      mayAdd() && tool("plus", "New class", "+", () => propose()),
+    );
+    update(pause, !view && (shown.kind === "stop" ? stopScreen(queue, shown, me, reopened) : waitScreen(shown)));
+    side.hidden = false;
+    update(side, history(loop));
+  }
+
+  function onKey(event) {
+    if (!queue || event.isComposing || document.querySelector("dialog[open]")) return;
+    const isCommand = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
+    const commands = isCommand
+      ? { z: () => loop.undo() }
+      : {
+          ArrowLeft: () => loop.undo(),
+          ArrowRight: () => loop.skip(),
+          Escape: () => loop.shown.kind === "correction" && loop.skip(),
+          "?": () => choose(null),
+          "+": () => propose(),
+        };
+    const command = !picker.typed() && commands[event.key];
+    if (event.repeat && (command || /^(\d|Enter)$/.test(event.key))) {
+      // A key that is held down must not answer item after item.
+      event.preventDefault();
+    } else if (command) {
+      event.preventDefault();
+      command();
+    } else if (!isCommand && loop.view) {
+      if (picker.press(event)) event.preventDefault();
+      else if (/^\S$/u.test(event.key) && isSearchable(event.key)) picker.reveal();
+    }
+  }
+
+  const isSearchable = (key) => queue.classes.length > 10 || !/\d/.test(key);
+
+  document.addEventListener("keydown", onKey, { signal });
+  for (const kind of ["keydown", "pointermove", "pointerdown", "wheel"]) {
+    document.addEventListener(kind, () => (lastUsed = Date.now()), { signal, passive: true });
+  }
+  live(page, 2, async () => adopt(await get(queuePath(name))));
+}
+
+const tool = (symbol, label, key, onclick, disabled) =>
+  h("button.button.quiet", { type: "button", onclick, disabled }, icon(symbol), label, h("kbd", { "aria-hidden": "true" }, key));
+
+function heading(queue, annotator, me) {
+  const who = ["Labelling as ", quoted(annotator)];
+  return [
+    h("h1.unseen", `Label ${queue.name}`),
+    h(
+      "div.row.apart",
+      h("p", h("strong", counted(queue.labels, "label")), h("span.soft", ` · ${outlook(queue)}`)),
+      me.role === "admin" && button(h("span", who), () => rename(annotator), { class: "quiet small" }),
+    ),
+    meter(progress(queue), queue.status),
+  ];
+}
+
+function rename(annotator) {
+  const hint = "People who share the admin token need a name each, or they are given the same items.";
+  ask("Label under another name", field("Name", textInput("name", { value: annotator }), hint), {
+    action: "Save",
+    submit({ name }) {
+      chooseName(name.trim());
+      location.reload();
+    },
+  });
+}

@@ -1,0 +1,47 @@
+// The three prices, asked in plain words, and what they add up to.
+
+import { h, update } from "../lib/dom.js";
+import { exact, rounded } from "../lib/format.js";
+import { field, numberInput } from "../lib/forms.js";
+
+const POSITIVE = { min: 1e-9 };
+
+export const pricesOf = (values) => ({
+  label: Number(values.label),
+  error: Number(values.error),
+  predictions: Number(values.predictions),
+});
+
+export function priceFields(prices = {}) {
+  const inputs = {
+    label: numberInput("label", prices.label, { placeholder: "0.10" }),
+    error: numberInput("error", prices.error, { placeholder: "0.05", ...POSITIVE }),
+    predictions: numberInput("predictions", prices.predictions, { placeholder: "10000", min: 1 }),
+  };
+  const meaning = h("p.meaning", { "aria-live": "polite" });
+  function oninput() {
+    const [label, error, predictions] = Object.values(inputs).map((input) => input.valueAsNumber);
+    update(meaning, describe(label, error * predictions));
+  }
+  oninput();
+  return h(
+    "div.stack.tight",
+    { oninput },
+    h(
+      "div.fields",
+      field("A label costs", inputs.label, "Someone's time for one item"),
+      field("A mistake costs", inputs.error, "One wrong prediction"),
+      field("Predictions expected", inputs.predictions, "Over the model's life"),
+    ),
+    meaning,
+  );
+}
+
+function describe(label, allWrong) {
+  if (!(label >= 0 && allWrong > 0)) return "Use any one currency. Rough figures will do, and you can change them later.";
+  if (label === 0) return "Labels are free, so the queue goes on until the budget or the items run out.";
+  if (label > allWrong / 2) return "One label costs more than it could save, so the queue will stop at once.";
+  const labels = rounded(allWrong / 100 / label);
+  const worth = `${exact(labels)} ${labels === 1 ? "label" : "labels"}`;
+  return `Cutting the error by one percentage point saves ${exact(allWrong / 100)}, the price of ${worth}.`;
+}

@@ -1,0 +1,96 @@
+// A queue's status in plain words.
+
+import { h } from "../lib/dom.js";
+import { count, counted, money, percent } from "../lib/format.js";
+import { notice } from "../lib/widgets.js";
+
+export const queueLink = (name) => `#/queues/${name}`;
+export const labelLink = (name) => `#/queues/${name}/label`;
+
+const PILLS = { open: "Open", paused: "Paused", stopped: "Stopped" };
+const STOPS = {
+  not_worth_it: "More labels would not pay",
+  budget: "The budget is spent",
+  pool_exhausted: "Nothing is left to label",
+  certified: "The accuracy goal is met",
+  paused: "Labelling is paused",
+};
+const PHASES = {
+  training: "The model is learning, so that it can label most items itself.",
+  auditing: "A random sample is testing which of the model's labels can be trusted.",
+  labelling: "People are labelling the items that the model cannot be trusted with.",
+  certified: "The result is being checked.",
+};
+
+export const statusPill = ({ status }) => h("span.pill", { class: status }, PILLS[status]);
+
+/** Null where the queue cannot tell. */
+export const labelsToGo = (queue) => queue.certification?.labels_to_go ?? queue.forecast?.labels ?? null;
+
+export function progress(queue) {
+  if (queue.status === "stopped") return 1;
+  const whole = labelsToGo(queue) === null ? (queue.settings.budget ?? queue.items) : queue.labels + labelsToGo(queue);
+  return Math.min(queue.labels / (whole || 1), 0.98);
+}
+
+export function outlook(queue) {
+  if (queue.stop) return STOPS[queue.stop.reason];
+  if (queue.workers.error) return "A job has failed";
+  const more = labelsToGo(queue);
+  if (more === null) return `${count(queue.labels)} of ${counted(queue.items, "item")} labelled`;
+  return more ? `About ${counted(more, "label")} to go` : "Close to the stop";
+}
+
+/** Writes a cost, given as an error rate, in money if the queue has prices. */
+export function costWriter({ settings: { prices } }) {
+  return (cost) => (prices ? money(cost * prices.error * prices.predictions) : percent(cost));
+}
+
+/** A title and a sentence on whether to go on, and why. */
+export function verdict(queue, stop = queue.stop) {
+  if (stop) return { title: STOPS[stop.reason], detail: whyStopped(queue, stop) };
+  if (queue.certification) return { title: "Keep labelling", detail: PHASES[queue.certification.phase] };
+  const { forecast } = queue;
+  if (!queue.labels) return { title: "Ready to label", detail: "The forecast sharpens with every answer." };
+  if (!forecast) return { title: "Keep labelling", detail: "This queue's stop rule makes no forecast." };
+  if (!forecast.labels) return { title: "Keep labelling", detail: "The stop is likely to come soon." };
+  return { title: "Keep labelling", detail: `The stop is expected after about ${counted(forecast.labels, "more label")}.` };
+}
+
+function whyStopped(queue, { reason, gain, labels }) {
+  const { goal, prices } = queue.settings;
+  switch (reason) {
+    case "not_worth_it": {
+      if (!gain || gain.expected >= gain.price) return "More labels are expected to cost more than they would save.";
+      const [next, cost] = [gain.labels === 1 ? "label" : counted(gain.labels, "label"), costWriter(queue)];
+      const [price, saving] = [cost(gain.price), cost(Math.max(gain.expected, 0))];
+      if (price === saving) return `The next ${next} would cost slightly more than the mistakes that would be prevented.`;
+      return prices
+        ? `The next ${next} would cost ${price}, and should save only ${saving} in mistakes.`
+        : `To pay, the next ${next} would have to cut the error by ${price}. Only ${saving} is expected.`;
+    }
+    case "budget":
+      return `The queue has used ${counted(labels, "label")}, which is all that its budget allows.`;
+    case "certified":
+      return `With ${percent(goal.confidence)} confidence, at most ${percent(goal.max_error)} of the labels are wrong.`;
+    case "paused":
+      return "An admin has paused this queue. No answer is lost.";
+    default:
+      return "Every item has been labelled or skipped.";
+  }
+}
+
+export function unseenNotice(stop) {
+  const names = stop && stop.reason !== "paused" ? stop.unseen_classes : [];
+  if (!names.length) return null;
+  const listed = names.slice(0, 8).map((name, index) => [index ? ", " : "", h("bdi", name)]);
+  const rest = names.length > 8 ? ` and ${count(names.length - 8)} more` : "";
+  return notice("warn", "The model never predicts these classes, as no label has shown them: ", listed, rest, ".");
+}
+
+export function workerNotice({ alive, error }) {
+  if (!alive) {
+    return notice("warn", "No worker is running. Answers are still stored, but models and estimates stand still.");
+  }
+  return error && notice("bad", "A job failed, and will be tried again: ", error);
+}

@@ -1,0 +1,113 @@
+// The two charts, and the slider that asks what another price would mean.
+
+import { get, patch, queuePath } from "../lib/api.js";
+import { chart } from "../lib/chart.js";
+import { h, update } from "../lib/dom.js";
+import { counted, exact, priceText, rounded } from "../lib/format.js";
+import { button, explain, toast } from "../lib/widgets.js";
+import { costCurve, learningCurve } from "./curves.js";
+
+const legend = (entries) =>
+  h("ul.legend", Object.entries(entries).map(([kind, name]) => h("li", h("i", { class: kind }), name)));
+
+export function chartsPanel(page) {
+  const [learning, cost] = [chart(page.signal), chart(page.signal)];
+  const whatIf = whatIfPanel(page, draw);
+  const card = (title, plot, entries) => h("section.card", h("div.card-head", h("h2", title), legend(entries)), plot.element);
+  const costCard = card("Total cost", cost, { past: "Mistakes and labels", aside: "Labels alone" });
+  const element = h(
+    "div.charts",
+    { hidden: true },
+    card("Learning curve", learning, { past: "Error", ahead: "Forecast", band: "90% range", aside: "Past estimates" }),
+    costCard,
+    whatIf.element,
+  );
+  let known = null;
+
+  function draw() {
+    const { queue, forecast, assessments } = known;
+    element.hidden = forecast.curve.length < 2;
+    costCard.hidden = whatIf.element.hidden = !queue.gamma || queue.settings.goal.kind !== "model";
+    if (element.hidden) return;
+    learning.draw(learningCurve(queue, forecast, assessments));
+    if (costCard.hidden) return;
+    const { gamma, outcome } = whatIf.show(queue);
+    cost.draw(costCurve(queue, outcome?.curve.length > 1 ? outcome : forecast, gamma));
+  }
+
+  async function load(queue) {
+    const [forecast, { assessments }] = await Promise.all(["/forecast", "/assessments"].map((route) => get(queuePath(queue.name, route))));
+    known = { queue, forecast, assessments };
+    draw();
+    await whatIf.ask();
+  }
+
+  return { element, load };
+}
+
+function whatIfPanel(page, changed) {
+  // In powers of ten of the present price.
+  const slider = h("input", { type: "range", id: "what-if", min: -2, max: 2, step: 0.05, value: 0 });
+  const [question, answer] = [h("label", { for: "what-if" }), h("div.row.apart", { "aria-live": "polite" })];
+  let queue = null;
+  let outcome = null;
+
+  const factor = () => 10 ** slider.valueAsNumber;
+  const present = () => queue.settings.prices?.label ?? queue.gamma;
+  const price = () => (factor() === 1 ? present() : rounded(present() * factor()));
+  const gamma = () => (queue.gamma * price()) / present();
+
+  async function ask() {
+    if (!queue || factor() === 1) return;
+    const asked = gamma();
+    const reply = await get(queuePath(queue.name, "/forecast"), { query: { gamma: asked } });
+    if (asked !== gamma()) return;
+    outcome = reply;
+    changed();
+  }
+
+  function reset() {
+    [slider.value, outcome] = [0, null];
+    changed();
+  }
+
+  async function apply() {
+    const { prices } = queue.settings;
+    await patch(queuePath(queue.name), prices ? { prices: { ...prices, label: price() } } : { gamma: gamma() });
+    toast("The price is changed.");
+    reset();
+    slider.focus();
+    page.refresh();
+  }
+
+  function meaning() {
+    if (factor() === 1) return "Move the slider to see where another price would put the stop.";
+    if (!outcome) return "Working it out…";
+    if (outcome.would_stop) return queue.stop ? "The queue would stay stopped." : "The queue would stop now.";
+    const verb = queue.status === "stopped" ? "More labels would pay again" : "The queue would go on";
+    return outcome.forecast?.labels ? `${verb}, for about ${counted(outcome.forecast.labels, "more label")}.` : `${verb}.`;
+  }
+
+  function show(status) {
+    queue = status;
+    const written = (queue.settings.prices ? priceText : exact)(price());
+    slider.ariaValueText = written;
+    update(question, queue.settings.prices ? "What if a label cost " : "What if gamma were ", h("strong", written), "?");
+    const actions = [
+      button("Reset", reset, { class: "quiet small" }),
+      page.me.role === "admin" && button("Use this price", apply, { class: "small" }),
+    ];
+    update(answer, h("p", { class: !outcome && "soft" }, meaning()), factor() !== 1 && h("div.row", actions));
+    return { gamma: gamma(), outcome };
+  }
+
+  // Arrow keys change the slider step by step, and each question is work for the server.
+  let pause;
+  slider.oninput = () => {
+    outcome = null;
+    changed();
+    clearTimeout(pause);
+    pause = setTimeout(() => ask().catch((error) => toast(explain(error), "bad")), 200);
+  };
+  return { element: h("section.card.what-if", question, slider, answer), show, ask };
+}

@@ -1,0 +1,46 @@
+// Labels by class, with adding, renaming and merging.
+
+import { post, queuePath } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { ask, field, select, textInput } from "../lib/forms.js";
+import { button, cardHead, meter, quoted } from "../lib/widgets.js";
+import { addClass } from "../parts/actions.js";
+
+export function classesCard(queue, { me, refresh }) {
+  const counts = queue.classes.map((name) => [quoted(name), queue.class_counts[name]]);
+  if (counts.length > 10) counts.sort((a, b) => b[1] - a[1]);
+  if (queue.unnameable) counts.push([h("em", "Can't name"), queue.unnameable]);
+  const most = Math.max(1, ...counts.map(([, labels]) => labels));
+  const bar = ([name, labels]) => h("li", h("span", { title: name.textContent }, name), meter(labels / most), h("span", count(labels)));
+  const small = { class: "quiet small" };
+  return h(
+    "section.card",
+    cardHead(
+      "Classes",
+      me.role === "admin" && [
+        counts.length > 0 && button("Rename or merge", () => merge(queue, refresh), small),
+        button("Add", () => addClass(queue, "", refresh), small),
+      ],
+    ),
+    counts.length
+      ? h("div.scroller", { tabindex: 0, role: "group", "aria-label": "Labels by class" }, h("ul.bars", counts.map(bar)))
+      : h("p.soft", "Annotators add classes as they find them."),
+  );
+}
+
+function merge(queue, done) {
+  const fields = [
+    field("Class", select("old", queue.classes.map((name) => [name, name]))),
+    field(
+      "New name",
+      textInput("name", { list: "class-names" }),
+      "The name of another class merges the two, with their labels. A merge cannot be undone.",
+    ),
+    h("datalist", { id: "class-names" }, queue.classes.map((value) => h("option", { value }))),
+  ];
+  ask("Rename or merge a class", fields, {
+    action: "Save",
+    submit: ({ old, name }) => post(queuePath(queue.name, "/merges"), { old, new: name.trim() }).then(done),
+  });
+}

@@ -1,0 +1,76 @@
+// The learning curve and the total-cost curve, as pictures for the chart. Both run along labels paid for.
+
+import { between, heightAt } from "../lib/chart.js";
+import { compact, count, counted, percent } from "../lib/format.js";
+import { costWriter } from "../parts/status.js";
+
+const X_TITLE = "Labels paid for";
+
+/** The forecast's curve counts training labels: imported ones too, and unnameable ones not. */
+function errorLines(queue, forecast) {
+  const free = queue.imported - queue.unnameable;
+  const line = (name) => forecast.curve.map((point) => [point.labels - free, point[name]]);
+  const end = Math.max(Math.min(line("mean").at(-1)[0], queue.items - queue.imported), queue.labels, 1);
+  const [mean, low, high] = ["mean", "low", "high"].map((name) => between(line(name), 0, end));
+  return { mean, low, high, end };
+}
+
+const split = (points, now, end) => [
+  { points: between(points, 0, now), kind: "past" },
+  { points: between(points, now, end), kind: "ahead" },
+];
+
+export function learningCurve(queue, forecast, assessments) {
+  const { mean, low, high, end } = errorLines(queue, forecast);
+  const now = queue.labels;
+  const stop = now + (queue.forecast?.labels ?? 0);
+  const marks = [{ x: now, y: heightAt(mean, now), label: "You are here", kind: "here" }];
+  if (stop > now && stop <= end) marks.push({ x: stop, y: heightAt(mean, stop), label: "Expected stop", kind: "best" });
+  return {
+    width: end,
+    // The first few labels' error would flatten the part that matters.
+    height: Math.min(1.05 * Math.max(...high.map(([, y]) => y)), 4 * heightAt(high, now)) || 0.01,
+    xTitle: X_TITLE,
+    writeY: percent,
+    summary: `Learning curve. The error is ${percent(marks[0].y)} now, and ${percent(mean.at(-1)[1])} at ${counted(end, "label")}.`,
+    band: { low, high },
+    lines: [{ points: assessments.map((past) => [past.labels, past.mean]), kind: "aside" }, ...split(mean, now, end)],
+    marks,
+    read: (x) => [
+      counted(x, "label"),
+      `Error ${percent(heightAt(mean, x))}`,
+      `90% range ${percent(heightAt(low, x))} to ${percent(heightAt(high, x))}`,
+    ],
+  };
+}
+
+/** The cost of mistakes plus the cost of labels, if one label cost `gamma`. */
+export function costCurve(queue, forecast, gamma) {
+  const { mean, end } = errorLines(queue, forecast);
+  const { prices } = queue.settings;
+  const unit = prices ? prices.error * prices.predictions : 1;
+  const write = (amount) => costWriter(queue)(amount / unit);
+  const total = mean.map(([x, error]) => [x, unit * (error + gamma * x)]);
+  const labels = between([[0, 0], [end, unit * gamma * end]], 0, end);
+  const [bestAt, best] = total.reduce((least, point) => (point[1] < least[1] ? point : least));
+  const here = heightAt(total, queue.labels);
+  const name = bestAt === end ? "Still falling" : "Expected minimum";
+  return {
+    width: end,
+    height: Math.max(Math.min(1.05 * Math.max(...total.map(([, y]) => y)), 2.2 * best), 1.15 * here) || 1,
+    xTitle: X_TITLE,
+    writeY: prices ? compact : percent,
+    summary: `Total cost. It is ${write(here)} now. ${name}: ${write(best)} at ${counted(bestAt, "label")}.`,
+    lines: [{ points: labels, kind: "aside" }, ...split(total, queue.labels, end)],
+    marks: [
+      { x: queue.labels, y: here, label: `You are here: ${write(here)}`, kind: "here" },
+      { x: bestAt, y: best, label: `${name}: ${write(best)}`, kind: "best" },
+    ],
+    read: (x) => [
+      `${count(x)} labels`,
+      `Total ${write(heightAt(total, x))}`,
+      `Labels ${write(heightAt(labels, x))}`,
+      `Mistakes ${write(heightAt(total, x) - heightAt(labels, x))}`,
+    ],
+  };
+}

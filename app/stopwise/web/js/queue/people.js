@@ -1,0 +1,107 @@
+// Annotators and their work, and the links that let people in.
+
+import { get, post, queuePath, remove } from "../lib/api.js";
+import { h, update } from "../lib/dom.js";
+import { ago, count, duration, percent } from "../lib/format.js";
+import { ask, dialog, field, select, textInput } from "../lib/forms.js";
+import { signInLink } from "../lib/session.js";
+import { button, cardHead, notice, quoted, table, toast } from "../lib/widgets.js";
+
+const COLUMNS = {
+  Name: "",
+  Labels: "number",
+  Skips: "number wide-only",
+  "Time each": "number",
+  "Agrees with model": "number",
+  "Upheld in review": "number wide-only",
+  "Last seen": "number wide-only",
+};
+const ROLES = [
+  ["annotator", "Label items"],
+  ["viewer", "See the dashboard and download results"],
+];
+
+export function peoplePanel(page) {
+  const element = h("section.card");
+
+  async function load(queue) {
+    const isAdmin = page.me.role === "admin";
+    const [{ annotators }, { tokens }] = await Promise.all([
+      get(queuePath(queue.name, "/annotators")),
+      isAdmin ? get("/v1/tokens") : { tokens: [] },
+    ]);
+    const invited = tokens.filter((token) => token.queue === queue.name);
+    update(
+      element,
+      cardHead("Annotators", isAdmin && button("Invite", () => invite(queue, page.refresh), { class: "quiet small" })),
+      annotators.length ? table("Annotators", COLUMNS, annotators.map(row)) : h("p.soft", "Nobody has labelled yet."),
+      invited.length > 0 && h("ul.invited", invited.map((token) => invitation(token, page.refresh))),
+    );
+  }
+
+  return { element, load };
+}
+
+const orDash = (value, write) => (value === null ? "–" : write(value));
+
+const row = (annotator) => [
+  h("strong", quoted(annotator.name)),
+  count(annotator.labels),
+  count(annotator.skips),
+  orDash(annotator.seconds_per_label, duration),
+  orDash(annotator.model_agreement, percent),
+  orDash(annotator.agreement, (share) => `${percent(share)} of ${count(annotator.checked)}`),
+  ago(annotator.last_seen),
+];
+
+function invitation(token, done) {
+  const confirm = () =>
+    ask("Revoke this link?", h("p", "The link of ", quoted(token.name), " stops working at once. Their answers stay."), {
+      action: "Revoke",
+      tone: "danger",
+      submit: () => remove(`/v1/tokens/${token.id}`).then(done),
+    });
+  return h(
+    "li",
+    h("span", quoted(token.name), h("span.soft", ` has a link to ${token.role === "viewer" ? "watch" : "label"}`)),
+    button("Revoke", confirm, { class: "quiet small", "aria-label": `Revoke the link of ${token.name}` }),
+  );
+}
+
+export function invite(queue, done) {
+  const fields = [
+    field("Name", textInput("name"), "Their answers are logged under it, so give each person their own"),
+    field("They may", select("role", ROLES)),
+  ];
+  ask("Invite someone", fields, {
+    action: "Make a link",
+    async submit({ name, role }) {
+      const made = await post("/v1/tokens", { name: name.trim(), role, queue: queue.name });
+      done();
+      // After this dialog has closed and handed the focus back.
+      setTimeout(showLink, 0, made);
+    },
+  });
+}
+
+function showLink({ name, token }) {
+  const address = h("input", { readonly: true, value: signInLink(token), onfocus: () => address.select() });
+  async function copy() {
+    address.select();
+    // The clipboard's newer interface is missing on plain HTTP.
+    toast(document.execCommand("copy") ? "The link is copied." : "Copy the selected link by hand.");
+  }
+  const isLocal = /^(localhost|127\..*|\[::1\])$/.test(location.hostname);
+  dialog(
+    "The link is ready",
+    field(["Send this to ", quoted(name)], address, "It is shown only now, and opens this queue alone."),
+    isLocal &&
+      notice(
+        "warn",
+        "This address works only on this computer. To let others in, start Stopwise with ",
+        h("code", "--host 0.0.0.0"),
+        " and put this computer's name in the link.",
+      ),
+    h("div.row.end", button("Copy the link", copy, { class: "primary" })),
+  );
+}

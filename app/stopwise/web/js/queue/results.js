@@ -1,0 +1,50 @@
+// What a queue gives back, and the facts about how it runs.
+
+import { h } from "../lib/dom.js";
+import { count, counted } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { button, cardHead } from "../lib/widgets.js";
+import { deleteQueue, download, downloadLabels } from "../parts/actions.js";
+
+const FORMATS = { csv: "CSV", xlsx: "Excel", parquet: "Parquet", jsonl: "JSON Lines" };
+
+export function downloadsCard(queue) {
+  const withColumns = () => document.getElementById("with-columns")?.checked || null;
+  const get = (label, action) => button([icon("download"), label], action, { class: "small" });
+  return h(
+    "section.card.stack.tight",
+    cardHead("Downloads"),
+    h("p.soft", "A label for every item: a person's where there is one, and otherwise the model's."),
+    h("div.row", Object.entries(FORMATS).map(([format, label]) => get(label, () => downloadLabels(queue, format, withColumns())))),
+    queue.kind !== "image" &&
+      h("label.check", h("input", { type: "checkbox", id: "with-columns" }), "Include the data set's own columns"),
+    h("hr"),
+    h(
+      "div.row.apart",
+      h("p.soft", "For new data, with ", h("code", "stopwise predict")),
+      get("Model", () => download(queue, "/model")),
+    ),
+  );
+}
+
+function workerPill({ alive, error }) {
+  if (!alive) return h("span.pill.failing", "Not running");
+  return error ? h("span.pill.failing", "Job failed") : h("span.pill.stopped", "Running");
+}
+
+export function healthCard(queue, { me }) {
+  const { learner, sampling, stopping } = queue.settings;
+  const facts = {
+    Model: `Trained on ${counted(queue.trained_on, "label")}, ${queue.lag ? `${count(queue.lag)} behind` : "up to date"}`,
+    Items: `${count(queue.leased)} being labelled, ${count(queue.skipped)} skipped`,
+    Methods: `Learner ${learner}, sampling ${sampling}, stopping ${stopping}`,
+    "Data set": queue.dataset,
+  };
+  return h(
+    "section.card.stack.tight",
+    cardHead("Worker", workerPill(queue.workers)),
+    h("dl.facts", Object.entries(facts).map(([name, value]) => [h("dt", name), h("dd", value)])),
+    me.role === "admin" &&
+      h("div.row", button([icon("trash"), "Delete this queue"], () => deleteQueue(queue), { class: "small" })),
+  );
+}

@@ -1,0 +1,79 @@
+// The top of a queue's dashboard: its name, what to do, and the main figures.
+
+import { h } from "../lib/dom.js";
+import { count, counted, exact, money, percent, priceText } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { button, figure, iconButton, link, meter } from "../lib/widgets.js";
+import { downloadLabels, editSettings, reopenButton, setPaused } from "../parts/actions.js";
+import { labelLink, labelsToGo, progress, statusPill, unseenNotice, verdict, workerNotice } from "../parts/status.js";
+import { itemCount } from "../start/report.js";
+import { invite } from "./people.js";
+
+export function heading(queue, { me, refresh }) {
+  const isPaused = queue.status === "paused";
+  const facts = `${itemCount(queue)} · ${counted(queue.classes.length, "class", "classes")}`;
+  return h(
+    "div.page-head",
+    h("div.row", h("h1", queue.name), statusPill(queue), h("p.soft", facts)),
+    me.role === "admin" &&
+      h(
+        "div.row",
+        iconButton(isPaused ? "play" : "pause", isPaused ? "Resume" : "Pause", () => setPaused(queue, !isPaused).then(refresh)),
+        iconButton("settings", "Prices and budget", () => editSettings(queue, refresh)),
+        button([icon("invite"), "Invite"], () => invite(queue, refresh)),
+        link([icon("tag"), "Label"], labelLink(queue.name), { class: !queue.stop && "primary" }),
+      ),
+  );
+}
+
+export function summary(queue, { me, refresh }) {
+  const { title, detail } = verdict(queue);
+  const nextSteps = queue.stop && [
+    me.role === "admin" && reopenButton(queue, queue.stop.reason, refresh),
+    queue.status === "stopped" &&
+      button([icon("download"), "Download the labels"], () => downloadLabels(queue), { class: "primary" }),
+  ];
+  return [
+    workerNotice(queue.workers),
+    h(
+      "section.card.summary",
+      { class: queue.status },
+      h(
+        "div.verdict",
+        h("div.badge", icon({ open: "trend", stopped: "check", paused: "pause" }[queue.status])),
+        h("div", h("h2", title), h("p.soft", detail)),
+        h("div.row", nextSteps),
+      ),
+      meter(progress(queue), queue.status),
+      h("dl.figures", errorFigure(queue), labelsFigure(queue), toGoFigure(queue), spentFigure(queue)),
+    ),
+    unseenNotice(queue.stop),
+  ];
+}
+
+function errorFigure({ expected_error: { mean, low, high }, labels, imported }) {
+  if (!labels && !imported) return figure("Expected error", "–", "No labels yet");
+  return figure("Expected error", percent(mean), `90% range: ${percent(low)} to ${percent(high)}`);
+}
+
+function labelsFigure({ labels, imported, items }) {
+  const free = imported ? `and ${count(imported)} imported` : `${percent(labels / items)} of the items`;
+  return figure("Labels", count(labels), free);
+}
+
+function toGoFigure(queue) {
+  const { forecast, settings, items, labels, imported } = queue;
+  if (queue.status === "stopped") return figure("Left to the model", count(items - labels - imported), "items that nobody labelled");
+  const more = labelsToGo(queue);
+  const range = forecast && `90% range: ${count(forecast.low)} to ${count(forecast.high)}`;
+  const budget = settings.budget !== null && `Budget: ${count(settings.budget)}`;
+  return figure("Labels to go", more === null ? "–" : count(more), range || budget);
+}
+
+function spentFigure({ spent, gamma, settings: { prices, goal } }) {
+  if (prices) return figure("Spent", money(spent.money), `at ${priceText(prices.label)} a label`);
+  if (goal.kind === "dataset") {
+    return figure("Accuracy goal", percent(1 - goal.max_error), `with ${percent(goal.confidence)} confidence`);
+  }
+  return gamma ? figure("Spent, as error rate", percent(spent.cost), `at gamma ${exact(gamma)}`) : figure("Spent", "–", "Labels have no price");
+}

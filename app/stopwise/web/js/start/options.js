@@ -1,0 +1,101 @@
+// The options of an upload, as controls. Each change gives a new set of options to `change`.
+
+import { h } from "../lib/dom.js";
+import { checkbox, field, select, textInput } from "../lib/forms.js";
+import { button } from "../lib/widgets.js";
+
+const USES = [
+  ["", "Automatic"],
+  ["label_column", "Known labels"],
+  ["id_column", "Item id"],
+  ["text_column", "The text"],
+  ["number_columns", "Numbers"],
+  ["category_columns", "Categories"],
+  ["ignore_columns", "Show, don't learn"],
+];
+const AUTOMATIC = ["", "Automatic"];
+const SEPARATORS = ["comma", "semicolon", "tab", "pipe", "space", "none"];
+const SUGGESTION = /\b(header_row|skip_rows|separator|decimal|date_order|encoding|features)=([\w-]*\w)/g;
+
+const withoutBlanks = (options) =>
+  Object.fromEntries(Object.entries(options).filter(([, value]) => value && value.length !== 0));
+
+/** The options with `column` put to `use` and to no other. */
+export function withUse(options, column, use) {
+  const changed = { ...options };
+  for (const [name] of USES.slice(1)) {
+    const others = [options[name] ?? []].flat().filter((other) => other !== column);
+    if (name.endsWith("s")) changed[name] = name === use ? [...others, column] : others;
+    else changed[name] = name === use ? column : others[0];
+  }
+  return withoutBlanks(changed);
+}
+
+export function useControl(options, column, change) {
+  const [use] = USES.find(([name]) => [options[name]].flat().includes(column)) ?? AUTOMATIC;
+  return select(null, USES, use, {
+    "aria-label": `Use ${column} as`,
+    "data-focus": `use ${column}`,
+    onchange: ({ target }) => change(withUse(options, column, target.value)),
+  });
+}
+
+/** Asked on its own, because a column of answers that is taken for a feature spoils the model. */
+export function knownLabels(options, dataset, change) {
+  const focus = { "data-focus": "known labels" };
+  if (dataset.kind === "image") {
+    return checkbox(null, "The folders in the zip name each image's class", {
+      checked: Boolean(options.folder_labels),
+      onchange: ({ target }) => change(withoutBlanks({ ...options, folder_labels: target.checked })),
+      ...focus,
+    });
+  }
+  const columns = (dataset.report.columns ?? []).map(({ name }) => [name, name]);
+  const onchange = ({ target }) => change(withUse(options, target.value || options.label_column, target.value && "label_column"));
+  return field(
+    "Does a column already hold some of the answers?",
+    select(null, [["", "No"], ...columns], options.label_column ?? "", { onchange, ...focus }),
+    "They train the model for free, and only rows where that column is blank are asked about.",
+  );
+}
+
+/** A button for each `option=value` that an error suggests. */
+export function suggestions(detail, options, change) {
+  const found = new Map([...detail.matchAll(SUGGESTION)].map(([text, name, value]) => [text, [name, value]]));
+  return [...found].map(([text, [name, value]]) => {
+    const merged = name === "skip_rows" ? [...(options.skip_rows ?? []), value] : value;
+    return button(h("span", "Try ", h("code", text)), () => change({ ...options, [name]: merged }), { class: "small" });
+  });
+}
+
+export function readingOptions(options, change, open) {
+  const typed = (name, placeholder) =>
+    textInput(name, { required: false, placeholder, value: [options[name] ?? []].flat().join(", ") });
+  const chosen = (name, choices) => select(name, [AUTOMATIC, ...choices], options[name]);
+  function onsubmit(event) {
+    event.preventDefault();
+    const values = Object.fromEntries(new FormData(event.target));
+    change(withoutBlanks({ ...options, ...values, skip_rows: values.skip_rows.split(/[\s,]+/).filter(Boolean) }));
+  }
+  return h(
+    "details",
+    { open },
+    h("summary", "Reading options"),
+    h(
+      "form.stack",
+      { onsubmit },
+      h(
+        "div.fields",
+        field("Header row", typed("header_row", "Automatic; 0 for none")),
+        field("Rows to skip", typed("skip_rows", "None")),
+        field("Sheet", typed("sheet", "Automatic")),
+        field("Separator", chosen("separator", SEPARATORS.map((name) => [name, name]))),
+        field("Decimal mark", chosen("decimal", [["point", "Point: 1,234.5"], ["comma", "Comma: 1.234,5"]])),
+        field("Dates", chosen("date_order", [["day_first", "Day first"], ["month_first", "Month first"]])),
+        field("Encoding, if not UTF-8", typed("encoding", "windows-1252")),
+        field("Features", chosen("features", [["tfidf", "Word counts (texts)"], ["classic", "Classic (images)"]])),
+      ),
+      h("div.row", h("button.button", "Read the file again")),
+    ),
+  );
+}
