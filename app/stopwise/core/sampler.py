@@ -18,8 +18,8 @@ class Sampler(ABC):
     """Labels that one round asks for."""
     needs_window = True
     """Whether a large pool is to be offered to `rank` a part at a time."""
-    avoids_junk = True
-    """Whether the planner holds back items like those refused. A purely random sampler is left as it is."""
+    is_guided = True
+    """Whether the planner holds back likely junk and looks for new classes. Never if all draws are random."""
 
     def __init__(self, spec: QueueSpec) -> None:
         self.spec = spec

@@ -79,7 +79,7 @@ class Posterior:
 
 class PosteriorSampler(Sampler):
     picks_are_evidence = True
-    avoids_junk = False
+    is_guided = False
     needs_window = False
     working_set = 2_000
     """A pool up to this size is scored exactly; of a larger one, a random part stands for the whole."""
