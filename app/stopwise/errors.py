@@ -10,6 +10,16 @@ class StopwiseError(Exception):
     def __str__(self) -> str:
         return self.detail
 
+    def as_json(self) -> dict[str, str]:
+        """For a worker to store, and the API to raise again."""
+        family = next(kind for kind in type(self).__mro__ if kind.__module__ == __name__)
+        return {"type": family.__name__, "code": self.code, "detail": self.detail}
+
+    @staticmethod
+    def from_json(stored: dict[str, str]) -> "StopwiseError":
+        error: StopwiseError = globals()[stored["type"]](stored["code"], stored["detail"])
+        return error
+
 
 class InvalidInput(StopwiseError):
     """The request or file is wrong in itself."""

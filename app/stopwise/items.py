@@ -52,11 +52,13 @@ class Items:
         return self.ids[position].decode()
 
     def find(self, item_id: str) -> int | None:
-        wanted = item_id.encode()
+        rank, is_there = self.rank(item_id.encode())
+        return int(self.id_order[rank]) if is_there else None
+
+    def rank(self, wanted: bytes) -> tuple[int, bool]:
+        """Where an id belongs in `id_order`, and whether it is there."""
         rank = bisect_left(self.id_order, wanted, key=self.ids.__getitem__)
-        if rank < len(self) and self.ids[self.id_order[rank]] == wanted:
-            return int(self.id_order[rank])
-        return None
+        return rank, rank < len(self) and self.ids[self.id_order[rank]] == wanted
 
     def content(self, position: int) -> dict[str, Any]:
         return msgspec.json.decode(self.contents[position], type=dict[str, Any])

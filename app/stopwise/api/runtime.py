@@ -67,7 +67,11 @@ class Runtime:
     ) -> dict[str, Any]:
         """The result of a task, for as long as it takes while any worker is alive."""
         task_id = await self.run(tasks.submit, desk, kind, arguments, file)
-        outcome = await self.poll(lambda: tasks.result(self.site, task_id, needs_worker=False), 5)
-        while outcome is None:
-            outcome = await self.poll(lambda: tasks.result(self.site, task_id, needs_worker=True), 60)
-        return outcome
+        return await self.outcome(partial(tasks.result, self.site, task_id))
+
+    async def outcome(self, check: Callable[..., Result | None]) -> Result:
+        """Poll without limit. A worker that is just starting has a moment to show itself."""
+        found = await self.poll(partial(check, needs_worker=False), 5)
+        while found is None:
+            found = await self.poll(partial(check, needs_worker=True), 60)
+        return found

@@ -6,7 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from stopwise.contract.spec import QueueSpec
-from stopwise.core.events import Measured
+from stopwise.core.events import Grown, Measured
+from stopwise.core.fairness import Fairness
 from stopwise.core.ledger import Label, Ledger
 from stopwise.core.pool import Pool
 from stopwise.core.results import Assessment
@@ -27,6 +28,7 @@ class Assessor:
         self._make_rule = rule
         self._sampler = sampler
         self._spec = spec
+        self._pool = pool
         self._given = pool.given_labels()
         self._pool_size = pool.distinct
         self._version: tuple[int, int] | None = None
@@ -52,6 +54,9 @@ class Assessor:
             if isinstance(step, Measured):
                 self._rule.notice(step)
                 self._check()
+            elif isinstance(step, Grown):
+                self._fairness.pass_growth(step)
+                self._check()
             elif not step.withdrawn:
                 self._take(step, ledger)
         return self._stopped_at
@@ -65,6 +70,7 @@ class Assessor:
         for name, count in Counter(self._given.values()).items():
             self._tally.class_counts[self._codes[ledger.current_name(name)]] += count
         self._read = 0
+        self._fairness = Fairness(self._pool, ledger)
         self._may_stop = spec.goal.kind == "model"
         self._stopped_at: int | None = None
         # Free labels are no evidence, so alone they cannot show that more would be useless.
@@ -79,16 +85,17 @@ class Assessor:
         if replaced := self._given.get(label.item):
             tally.size -= 1
             tally.class_counts[self._codes[ledger.current_name(replaced)]] -= 1
+        stamp = ledger.stamps.get(label.item)
+        is_drawn = stamp is not None and (stamp.lane == "random" or self._sampler.picks_are_evidence)
+        is_evidence = is_drawn and self._fairness.admits(label.item)
         if label.name is None:
             tally.refused += 1
             return
         actual = self._codes[label.name]
         tally.size += 1
         tally.class_counts[actual] += 1
-        stamp = ledger.stamps.get(label.item)
         if stamp and label.annotator is not None:
             predicted = None if stamp.prediction is None else self._codes[stamp.prediction]
-            is_evidence = stamp.lane == "random" or self._sampler.picks_are_evidence
             self._rule.observe(
                 Observation(actual, predicted, stamp.confidence, stamp.trained_on, is_evidence)
             )
@@ -97,5 +104,10 @@ class Assessor:
 
     def _check(self) -> None:
         # Late answers sharpen the estimate but never lift a stop.
-        if self._may_stop and self._stopped_at is None and self._rule.should_stop(self._tally):
+        if (
+            self._may_stop
+            and self._stopped_at is None
+            and self._fairness.is_fair
+            and self._rule.should_stop(self._tally)
+        ):
             self._stopped_at = self._tally.paid

@@ -106,6 +106,23 @@ class HeldOut(_Event, frozen=True):
     predictions: dict[int, str]
 
 
+class Grown(_Event, frozen=True):
+    """Items were added to the data set, which now has so many."""
+
+    items: int
+
+
 Event = (
-    Leased | Skipped | Answered | Undone | Imported | Changed | Merged | Paused | Measured | Frozen | HeldOut
+    Leased
+    | Skipped
+    | Answered
+    | Undone
+    | Imported
+    | Changed
+    | Merged
+    | Paused
+    | Measured
+    | Frozen
+    | HeldOut
+    | Grown
 )

@@ -12,6 +12,7 @@ from stopwise.core.events import (
     Changed,
     Event,
     Frozen,
+    Grown,
     HeldOut,
     Imported,
     Leased,
@@ -42,7 +43,7 @@ class Ledger:
         """Events folded so far."""
 
         self.labels: dict[int, Label] = {}
-        self.trail: list[Label | Measured] = []
+        self.trail: list[Label | Measured | Grown] = []
         """Labels and measurements in log order. A correction changes its label in place."""
         self.paid = 0
         self.class_counts: Counter[str | None] = Counter()
@@ -55,6 +56,8 @@ class Ledger:
         self.pending: dict[int, set[str]] = {}
         """Items that were handed out and still need an answer, with the annotators who skipped them."""
 
+        self.growth: Grown | None = None
+        self.draws_at_growth = 0
         self.frozen: Frozen | None = None
         self.freezes = 0
         self.audit: HeldOut | None = None
@@ -121,6 +124,12 @@ class Ledger:
                 self.frozen = event
                 self.freezes += 1
                 self.edition += 1
+            case Grown():
+                self.trail.append(event)
+                self.growth, self.frozen = event, None
+                self.draws_at_growth = len(self.stamps)
+                self.edition += 1
+                self._end_audit()
             case HeldOut():
                 self.audit = event
                 self.pending |= {item: set() for item in event.predictions}

@@ -8,7 +8,7 @@ from stat import S_ISREG
 from sqlalchemy import delete, select, union
 
 from stopwise.store.site import Site
-from stopwise.store.tables import datasets, jobs, queues, tasks, workers
+from stopwise.store.tables import additions, datasets, jobs, queues, tasks, workers
 
 KEEP_SECONDS = 3_600
 CACHE_SECONDS = 7 * 86_400
@@ -18,7 +18,7 @@ def tidy(site: Site, keep_seconds: float = KEEP_SECONDS) -> None:
     """Old task results, with the models and uploads in them; dead workers; stray blobs; stale cache."""
     cutoff = time.time() - keep_seconds
     _prune_cache(site.settings.data_dir / "cache", site.settings.cache_bytes, cutoff)
-    owners = (select(datasets.c.id), select(tasks.c.id))
+    owners = (select(datasets.c.id), select(additions.c.id), select(tasks.c.id))
     with site.database.write() as connection:
         finished = tasks.c.result.is_not(None) | tasks.c.error.is_not(None)
         connection.execute(delete(tasks).where(tasks.c.asked_at < cutoff, finished))

@@ -2,8 +2,6 @@
 
 from functools import cached_property
 
-from sqlalchemy import select
-
 from stopwise import methods
 from stopwise.contract.spec import QueueSpec
 from stopwise.core.assessor import Assessor
@@ -14,7 +12,6 @@ from stopwise.core.trainer import Trainer
 from stopwise.store import log
 from stopwise.store.prepared import Manifest
 from stopwise.store.site import Site
-from stopwise.store.tables import queues
 
 _MOST = 128
 _MOST_CELLS = 100_000_000
@@ -26,13 +23,21 @@ class Workbench:
         self.id = queue_id
         with site.database.read() as connection:
             self.ledger = log.empty_ledger(connection, queue_id)
-            dataset_id = connection.scalar(select(queues.c.dataset_id).where(queues.c.id == queue_id))
-            self.manifest = Manifest.of(connection, str(dataset_id))
-        self.pool = self.manifest.open_pool(site.blobs)
+        self._open_pool()
+
+    def _open_pool(self) -> None:
+        with self.site.database.read() as connection:
+            self.manifest = Manifest.of_queue(connection, self.id)
+        self.pool = self.manifest.open_pool(self.site.blobs)
+        for built_on_the_pool in ("assessor", "sampler", "gauge", "_trainer"):
+            vars(self).pop(built_on_the_pool, None)
 
     def catch_up(self) -> None:
         with self.site.database.read() as connection:
             log.catch_up(connection, self.id, self.ledger)
+        if self.ledger.growth and self.ledger.growth.items > len(self.pool.twins):
+            self._open_pool()
+            self.catch_up()
 
     def train(self) -> Training:
         return self._trainer.train(self.ledger)

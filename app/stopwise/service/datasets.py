@@ -4,7 +4,7 @@ import time
 from typing import IO
 from uuid import uuid4
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, select, update
 
 from stopwise.contract.datasets import Dataset, ReadOptions
 from stopwise.errors import Conflict, NotFound
@@ -12,7 +12,7 @@ from stopwise.store import agenda
 from stopwise.store.blobs import digest_of
 from stopwise.store.database import insert
 from stopwise.store.site import Site
-from stopwise.store.tables import datasets, queues
+from stopwise.store.tables import additions, datasets, queues
 
 
 def upload(site: Site, name: str, file: IO[bytes], filename: str, options: ReadOptions) -> bool:
@@ -22,7 +22,7 @@ def upload(site: Site, name: str, file: IO[bytes], filename: str, options: ReadO
         "id": dataset_id,
         "name": name,
         "upload": site.blobs.put_file(dataset_id, file),
-        "filename": "".join(filter(str.isprintable, filename))[-200:],
+        "filename": plain_filename(filename),
         "options": options.model_dump(mode="json", exclude_defaults=True),
         "summary": Dataset(name=name, state="preparing").model_dump(mode="json"),
         "created_at": time.time(),
@@ -67,11 +67,33 @@ def remove(site: Site, name: str, *, only_failed: bool = False) -> None:
             raise Conflict(
                 "dataset_in_use", f"Delete the queues on this data set first: {', '.join(used_by)}."
             )
+        added = connection.scalars(select(additions.c.id).join(datasets).where(datasets.c.name == name)).all()
         deleted = _delete(connection, name, only_failed=only_failed)
     if deleted:
-        site.blobs.delete(deleted)
+        for owner in (deleted, *added):
+            site.blobs.delete(owner)
     elif not only_failed:
         raise unknown(name)
+
+
+def plain_filename(filename: str) -> str:
+    return "".join(filter(str.isprintable, filename))[-200:]
+
+
+def require_ready(connection: Connection, name: str) -> tuple[str, Dataset]:
+    """The data set's id and summary. It cannot be deleted or grow until the transaction ends."""
+    lock = update(datasets).where(datasets.c.name == name).values(created_at=datasets.c.created_at)
+    row = connection.execute(lock.returning(datasets.c.id, datasets.c.summary)).first()
+    if not row:
+        raise unknown(name)
+    dataset = Dataset.model_validate(row.summary)
+    if dataset.error:
+        raise Conflict("dataset_failed", f"The data set could not be read: {dataset.error.detail}")
+    if dataset.state != "ready":
+        raise Conflict(
+            "dataset_not_ready", "The data set is still being prepared. Try again when it is ready."
+        )
+    return row.id, dataset
 
 
 def unknown(name: str) -> NotFound:

@@ -20,12 +20,12 @@ _Order = tuple[Callable[[Board], Any], Future[Any]]
 
 
 class Desk:
-    def __init__(self, site: Site, queue_id: str, name: str, manifest: Manifest) -> None:
+    def __init__(self, site: Site, queue_id: str, name: str) -> None:
         self.site = site
         self.id = queue_id
         self.name = name
-        self.manifest = manifest
-        self.items = manifest.open_items(site.blobs)
+        with site.database.read() as connection:
+            self._open_items(connection)
         self.position = log.Position(0, 0)
         self._board: Board | None = None
         self._lock = threading.Lock()
@@ -34,6 +34,8 @@ class Desk:
     def find(self, item_id: str) -> int:
         """The position that stands for the item and for all identical to it."""
         position = self.items.find(item_id)
+        if position is None:
+            position = self.read(lambda _: self.items.find(item_id))  # It may have been added since.
         if position is None:
             raise InvalidInput("unknown_item", f"The queue's data set has no item {item_id!r}.")
         return int(self.items.twins[position])
@@ -102,8 +104,14 @@ class Desk:
             log.read_results(connection, self.id, self.position.published, self._board)
         if latest.head > self._board.ledger.head:
             log.catch_up(connection, self.id, self._board.ledger)
+        if (growth := self._board.ledger.growth) and growth.items > len(self.items):
+            self._open_items(connection)
         self.position = latest
         return self._board
+
+    def _open_items(self, connection: Connection) -> None:
+        self.manifest = Manifest.of_queue(connection, self.id)
+        self.items = self.manifest.open_items(self.site.blobs)
 
 
 def _attempt(command: Callable[[Board], Result], board: Board) -> Result | StopwiseError:

@@ -8,7 +8,6 @@ from sqlalchemy import select
 from stopwise.errors import NotFound
 from stopwise.service.desk import Desk
 from stopwise.store.log import Position
-from stopwise.store.prepared import Manifest
 from stopwise.store.site import Site
 from stopwise.store.tables import queues
 
@@ -32,22 +31,20 @@ class Desks:
         raise NotFound("unknown_queue", f"There is no queue named {name!r}. GET /v1/queues lists them.")
 
     def each(self, only: str | None = None) -> Iterator[tuple[Desk, Position]]:
-        query = select(queues.c.id, queues.c.name, queues.c.dataset_id, queues.c.head, queues.c.published)
+        query = select(queues.c.id, queues.c.name, queues.c.head, queues.c.published)
         with self.site.database.read() as connection:
             rows = connection.execute(query.where(queues.c.name == only) if only else query).all()
         for row in sorted(rows, key=lambda row: row.name):
-            yield self._desk(row.id, row.name, row.dataset_id), Position(row.head, row.published)
+            yield self._desk(row.id, row.name), Position(row.head, row.published)
 
     def forget(self, name: str) -> None:
         self._open.pop(name, None)
 
-    def _desk(self, queue_id: str, name: str, dataset_id: str) -> Desk:
+    def _desk(self, queue_id: str, name: str) -> Desk:
         with self._lock:
             desk = self._open.get(name)
             if not desk or desk.id != queue_id:
-                with self.site.database.read() as connection:
-                    manifest = Manifest.of(connection, dataset_id)
                 if len(self._open) >= _MOST:
                     self.forget(next(iter(self._open)))
-                desk = self._open[name] = Desk(self.site, queue_id, name, manifest)
+                desk = self._open[name] = Desk(self.site, queue_id, name)
             return desk

@@ -7,20 +7,19 @@ from uuid import uuid4
 from sqlalchemy import delete, select
 
 from stopwise import methods
-from stopwise.contract.datasets import Dataset
 from stopwise.contract.queues import ImportResult, LabelImport, QueueChange
 from stopwise.contract.spec import DatasetGoal, QueueSpec
 from stopwise.core import edits
 from stopwise.core.board import Board
 from stopwise.core.events import Changed
 from stopwise.errors import Conflict, InvalidInput
-from stopwise.service.datasets import unknown
+from stopwise.service.datasets import require_ready
 from stopwise.service.desk import Desk
 from stopwise.store import agenda, log
 from stopwise.store.database import insert
 from stopwise.store.prepared import Manifest
 from stopwise.store.site import Site
-from stopwise.store.tables import datasets, queues
+from stopwise.store.tables import queues
 
 
 def check_methods(spec: QueueSpec) -> None:
@@ -33,15 +32,11 @@ def create(site: Site, name: str, spec: QueueSpec) -> bool:
     """False if the same queue exists already."""
     queue_id, now = uuid4().hex, time.time()
     with site.database.write() as connection:
-        query = select(datasets.c.id, datasets.c.summary).where(datasets.c.name == spec.dataset)
-        dataset = connection.execute(query.with_for_update(read=True)).first()
-        if not dataset:
-            raise unknown(spec.dataset)
-        _require_ready(Dataset.model_validate(dataset.summary))
+        dataset_id, dataset = require_ready(connection, spec.dataset)
         row = {
             "id": queue_id,
             "name": name,
-            "dataset_id": dataset.id,
+            "dataset_id": dataset_id,
             "spec": spec.model_dump(),
             "created_at": now,
         }
@@ -55,8 +50,8 @@ def create(site: Site, name: str, spec: QueueSpec) -> bool:
                 )
             return False
         log.create(connection, queue_id)
-        manifest = Manifest.of(connection, dataset.id)
-        _require_room_for_error(spec, Dataset.model_validate(dataset.summary).items or 0)
+        manifest = Manifest.of(connection, dataset_id)
+        _require_room_for_error(spec, dataset.items or 0)
         if found := _classes_from_file(spec, manifest):
             log.append(connection, queue_id, [Changed(now, {"classes": [*spec.classes, *found]})])
         agenda.add(connection, "retrain", queue_id)
@@ -64,15 +59,6 @@ def create(site: Site, name: str, spec: QueueSpec) -> bool:
     site.wake("retrain")
     site.wake("assess")
     return True
-
-
-def _require_ready(dataset: Dataset) -> None:
-    if dataset.error:
-        raise Conflict("dataset_failed", f"The data set could not be read: {dataset.error.detail}")
-    if dataset.state != "ready":
-        raise Conflict(
-            "dataset_not_ready", "The data set is still being prepared. Try again when it is ready."
-        )
 
 
 def _require_room_for_error(spec: QueueSpec, items: int) -> None:

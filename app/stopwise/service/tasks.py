@@ -59,7 +59,7 @@ def result(site: Site, task_id: str, *, needs_worker: bool) -> dict[str, Any] | 
         if row is None:
             raise log.QueueGone
         if row.error:
-            raise getattr(errors, row.error["type"])(row.error["code"], row.error["detail"])
+            raise errors.StopwiseError.from_json(row.error)
         is_running = row.result is None or "partial" in row.result
         if is_running and needs_worker and not agenda.has_live_worker(connection):
             raise errors.Unavailable("no_worker", "This needs a worker, and none is running. Start one.")

@@ -9,7 +9,8 @@ from stopwise.contract.datasets import Kind
 from stopwise.core.pool import Features, Pool
 from stopwise.items import Items
 from stopwise.store.blobs import Blobs
-from stopwise.store.tables import datasets
+from stopwise.store.log import QueueGone
+from stopwise.store.tables import datasets, queues
 
 
 class Manifest(msgspec.Struct):
@@ -30,6 +31,13 @@ class Manifest(msgspec.Struct):
     @classmethod
     def of(cls, connection: Connection, dataset_id: str) -> "Manifest":
         stored = connection.scalar(select(datasets.c.manifest).where(datasets.c.id == dataset_id))
+        return msgspec.convert(stored, cls)
+
+    @classmethod
+    def of_queue(cls, connection: Connection, queue_id: str) -> "Manifest":
+        stored = connection.scalar(select(datasets.c.manifest).join(queues).where(queues.c.id == queue_id))
+        if stored is None:
+            raise QueueGone
         return msgspec.convert(stored, cls)
 
     def open_items(self, blobs: Blobs) -> Items:

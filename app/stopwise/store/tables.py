@@ -13,6 +13,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    UniqueConstraint,
     text,
 )
 
@@ -37,6 +38,20 @@ datasets = Table(
     Column("summary", JSON, nullable=False),
     Column("manifest", JSON(none_as_null=True)),
     Column("created_at", Double, nullable=False),
+)
+
+additions = Table(
+    "additions",
+    metadata,
+    # Owns the file and, once that is added, the grown data set's blobs.
+    Column("id", Text, primary_key=True),
+    Column("dataset_id", ForeignKey("datasets.id", ondelete="CASCADE"), nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("filename", Text, nullable=False),
+    Column("added", BigInteger),
+    Column("error", JSON(none_as_null=True)),
+    Column("created_at", Double, nullable=False),
+    UniqueConstraint("dataset_id", "digest"),
 )
 
 queues = Table(

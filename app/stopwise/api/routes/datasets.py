@@ -1,13 +1,15 @@
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Response, UploadFile
 
 from stopwise.api.access import Admin, PathName, Patience
 from stopwise.api.runtime import Runtime
+from stopwise.contract.additions import Addition
 from stopwise.contract.base import Reply
 from stopwise.contract.datasets import Dataset, ReadOptions
 from stopwise.errors import InvalidInput
-from stopwise.service import datasets
+from stopwise.service import additions, datasets
 
 router = APIRouter(prefix="/v1/datasets", tags=["data sets"])
 
@@ -44,6 +46,16 @@ async def upload_dataset(
         await runtime.run(datasets.remove, runtime.site, name, only_failed=True)
         raise InvalidInput(dataset.error.code, dataset.error.detail)
     return dataset
+
+
+@router.post("/{name}/items")
+async def add_items(runtime: Admin, name: PathName, file: UploadFile) -> Addition:
+    """Add the items of a file in the data set's form, also while queues are labelling it.
+
+    All are added or none. The same file again adds nothing, and gives the same reply.
+    """
+    addition_id = await runtime.run(additions.submit, runtime.site, name, file.file, file.filename or "")
+    return await runtime.outcome(partial(additions.outcome, runtime.site, addition_id))
 
 
 @router.get("")

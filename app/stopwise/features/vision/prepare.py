@@ -24,11 +24,12 @@ _SCAN_SHARE = 0.8
 """The part of the time for classic features that goes before the clustering."""
 
 
-def prepare_images(path: Path, options: ReadOptions, context: Context) -> Prepared:
+def prepare_images(path: Path, options: ReadOptions, context: Context, like: Encoder | None = None) -> Prepared:
+    """With `like`, the images join the data set that has that encoder."""
     _check(options)
     recipe = {"kind": "image", "features": options.features, "model": options.model}
     with open_archive(path) as entries, Spool(context.cache) as spool:
-        found, features, encoder = _featurise(entries, Encoder(recipe), spool, context, fitted=False)
+        found, features, encoder = _featurise(entries, like or Encoder(recipe), spool, context, fitted=bool(like))
         pictures = Packed(spool.mapped("picture"), found.offsets("picture"))
         _, first, kind = np.unique(spool.mapped("digest"), axis=0, return_index=True, return_inverse=True)
     twins = first[kind]

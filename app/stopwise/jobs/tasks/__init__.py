@@ -23,8 +23,7 @@ def perform(benches: Workbenches, claim: Claim) -> None:
 
 
 def give_up(site: Site, claim: Claim, error: StopwiseError) -> None:
-    family = next(kind for kind in type(error).__mro__ if kind.__module__ == StopwiseError.__module__)
-    _publish(site, claim, error={"type": family.__name__, "code": error.code, "detail": error.detail})
+    _publish(site, claim, error=error.as_json())
 
 
 def _publish(site: Site, claim: Claim, **values: Any) -> None:

@@ -1,0 +1,1 @@
+"""The labelling loop beside its peers."""
