@@ -8,7 +8,7 @@ from fastapi_offline import FastAPIOffline
 from starlette.middleware.cors import CORSMiddleware
 
 from stopwise.api import problems
-from stopwise.api.gate import Gate
+from stopwise.api.gate import GUARDED, Gate
 from stopwise.api.routes import routers
 from stopwise.api.runtime import Runtime
 from stopwise.service.tokens import admin_token
@@ -75,7 +75,7 @@ def _document_tokens(app: FastAPI) -> None:
         document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         for path, operations in document["paths"].items():
             for operation in operations.values():
-                operation["security"] = [{"token": []}] if path.startswith("/v1") else []
+                operation["security"] = [{"token": []}] if path.startswith(GUARDED) else []
         return document
 
     app.openapi = openapi  # type: ignore[method-assign]

@@ -4,10 +4,12 @@ import re
 import secrets
 from collections.abc import Collection
 
+from fastapi import Request
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from stopwise.api import problems
+from stopwise.api.access import runtime_of
 from stopwise.api.runtime import Runtime
 from stopwise.contract.tokens import Caller
 from stopwise.errors import Forbidden, StopwiseError, TooLarge, Unauthenticated
@@ -54,7 +56,7 @@ class Gate:
         try:
             self._check_host(headers.get("host", ""))
             if path.startswith(GUARDED):
-                scope["stopwise.caller"] = await self._identify(headers.get("authorization", ""))
+                scope["stopwise.caller"] = await self._identify(_bearer(headers.get("authorization", "")))
             if int(headers.get("content-length", 0)) > limit:
                 raise _too_large(limit)
         except (StopwiseError, *FAILURES) as refusal:
@@ -66,16 +68,28 @@ class Gate:
         if self._hosts and re.sub(r":\d+$", "", host).lower() not in self._hosts:
             raise Forbidden("unknown_host", f"To serve the host {host!r}, add it to STOPWISE_ALLOWED_HOSTS.")
 
-    async def _identify(self, authorization: str) -> Caller:
-        scheme, _, secret = authorization.partition(" ")
-        if scheme.lower() != "bearer" or not (secret := secret.strip()):
-            raise Unauthenticated("no_token", "Send the header `Authorization: Bearer TOKEN`.")
+    async def _identify(self, secret: str) -> Caller:
         if secrets.compare_digest(secret.encode("latin-1"), self._admin_token):
             return _ADMIN
         caller = await self._runtime.run(tokens.identify, self._runtime.site, secret)
         if not caller:
             raise Unauthenticated("bad_token", "This token is unknown or has been revoked.")
         return caller
+
+
+async def is_still_valid(request: Request) -> bool:
+    """For a reply without end: whether its token has not been revoked since the gate let it in."""
+    if request.scope["stopwise.caller"] is _ADMIN:
+        return True
+    runtime, secret = runtime_of(request), _bearer(request.headers["authorization"])
+    return await runtime.run(tokens.identify, runtime.site, secret) is not None
+
+
+def _bearer(authorization: str) -> str:
+    scheme, _, secret = authorization.partition(" ")
+    if scheme.lower() != "bearer" or not secret.strip():
+        raise Unauthenticated("no_token", "Send the header `Authorization: Bearer TOKEN`.")
+    return secret.strip()
 
 
 def _too_large(limit: int) -> TooLarge:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
-from sqlalchemy import Connection, bindparam, delete, select, update
+from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from stopwise.store.database import insert
 from stopwise.store.tables import jobs, workers
@@ -116,6 +116,11 @@ def live_workers(connection: Connection) -> dict[str, dict[JobKind, Any]]:
 def has_live_worker(connection: Connection, kinds: Collection[JobKind] = ("assess", "retrain")) -> bool:
     """Whether each of these kinds has one. By default, those that labelling needs."""
     return {kind for totals in live_workers(connection).values() for kind in totals} >= set(kinds)
+
+
+def count_due(connection: Connection) -> dict[JobKind, int]:
+    due = select(jobs.c.kind, func.count()).where(jobs.c.wanted > jobs.c.done).group_by(jobs.c.kind)
+    return {row[0]: row[1] for row in connection.execute(due)}
 
 
 def errors(connection: Connection) -> dict[str, str]:

@@ -1,7 +1,8 @@
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Request, Response
 
-from stopwise.api.access import runtime_of
+from stopwise.api.access import caller_of, runtime_of
 from stopwise.contract.base import Reply
+from stopwise.service import metrics
 from stopwise.service.status import Health
 
 router = APIRouter(tags=["health"])
@@ -25,3 +26,10 @@ async def get_health() -> Alive:
 def get_readiness(request: Request) -> Ready:
     """200 if answers can be stored, which takes the database but no worker or broker. Needs no token."""
     return Ready(worker_alive=Health.of(runtime_of(request).site).alive)
+
+
+@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+def get_metrics(request: Request) -> Response:
+    """For Prometheus. Needs a viewer's or an admin's token, since it names queues."""
+    text = metrics.exposition(runtime_of(request).desks, caller_of(request, "viewer").queue)
+    return Response(text, media_type="text/plain; version=0.0.4")
