@@ -1,5 +1,169 @@
-"""The default learner."""
+"""The default learner: a blend of trees, kernels, a linear model and a graph of the pool."""
 
-from stopwise.learners.adaboost import AdaBoost
+from dataclasses import dataclass
 
-METHOD = AdaBoost
+import numpy as np
+
+from stopwise.core.learning import Learner
+from stopwise.core.pool import Arrays, Features, Floats, Indices
+from stopwise.core.space import squared_distances
+from stopwise.learners._auto import ridge
+from stopwise.learners._auto.forest import Forest, grow
+from stopwise.learners._auto.graph import Landmarks, spread
+from stopwise.learners._auto.scale import Matrix, Scale
+from stopwise.learners._auto.space import Space
+from stopwise.learners._auto.stack import softmax, weigh
+
+_TREES = 64
+_TRIED_SHARE = 0.5
+_KERNELS = ((1.0, 0.03), (3.0, 0.0003), (0.3, 0.05))
+"""The length scale and the ridge of each."""
+_LINEAR_RIDGE = 0.1
+_GRAPH_RIDGE = 0.03
+_PRIOR = np.array([1.5, 0.5, 1.5, 0.2, 1.5, 0.3, 0.3])
+"""The weights before any label: forest, linear model, graph, class shares, and each kernel."""
+_MAX_SUPPORT = 2_048
+_CHUNK = 2_048
+_CELLS_IN_CACHE = 65_536
+
+
+@dataclass(frozen=True)
+class Review:
+    """How a fit went."""
+
+    rows: Indices
+    """Positions among the labels: all of them, or a fair sample."""
+    probabilities: Floats
+    """For each of `rows`, what the blend says of each class seen when it does not train on that row."""
+    weights: Floats
+    """Of the forest, the linear model, the graph, the class shares, and each kernel."""
+
+
+@dataclass(frozen=True)
+class Blend:
+    """A softmax over the sum of its members' scores, whose weights are already folded in."""
+
+    class_counts: Indices
+    scale: Scale
+    forest: Forest
+    forest_weight: Floats
+    linear: Matrix
+    """A row for each column, then the intercept."""
+    landmarks: Landmarks
+    landmark_scores: Matrix
+    support: Matrix
+    lengths: Floats
+    support_weights: Matrix
+    """For each of `lengths`, a row for each support point."""
+    review: Review | None
+    """Left out when the model is stored."""
+
+    def probabilities(self, features: Features, rows: Indices) -> Floats:
+        seen = np.flatnonzero(self.class_counts)
+        # A class that was never seen keeps the share that Laplace's rule gives it.
+        unseen = 1 / (self.class_counts.sum() + len(self.class_counts))
+        result = np.full((len(rows), len(self.class_counts)), unseen)
+        for start in range(0, len(rows), _CHUNK):
+            shares = softmax(self._scores(features, rows[start : start + _CHUNK]).astype(float))
+            result[start : start + _CHUNK, seen] = shares * (
+                1 - unseen * (len(self.class_counts) - len(seen))
+            )
+        return result
+
+    def _scores(self, features: Features, rows: Indices) -> Matrix:
+        points = self.scale.points(features.matrix, rows)
+        scores: Matrix = points @ self.linear[:-1] + self.linear[-1]
+        if self.forest_weight[0]:
+            scores += self.forest_weight[0] * self.forest.votes(points, scores.shape[1])
+        if self.landmark_scores.any():
+            scores += spread(self.landmarks.links(self.scale, features, rows), self.landmark_scores)
+        if len(self.lengths):
+            squares = squared_distances(points, self.support)
+            step = _CELLS_IN_CACHE // len(self.support)
+            for start in range(0, len(rows), step):
+                distances = np.sqrt(squares[start : start + step])
+                for length, weights in zip(self.lengths.tolist(), self.support_weights, strict=True):
+                    scores[start : start + step] += ridge.matern(distances, length) @ weights
+        return scores
+
+    def arrays(self) -> Arrays:
+        parts = {**vars(self), **vars(self.scale), **vars(self.forest), **vars(self.landmarks)}
+        return {name: part for name, part in parts.items() if isinstance(part, np.ndarray)}
+
+
+class Auto(Learner):
+    def __init__(self, features: Features, seed: int) -> None:
+        super().__init__(features, seed)
+        self.space = Space(features, seed)
+        self._kernels = ridge.Kernels(_KERNELS)
+
+    def fit(self, items: Indices, labels: Indices, classes: int) -> Blend:
+        space, counts = self.space, np.bincount(labels, minlength=classes)
+        seen, labels = np.unique(labels, return_inverse=True)
+        targets = np.eye(len(seen))[labels]
+        points = space.points(items)
+        forest, votes = grow(
+            points, labels, len(seen), _TREES, _TRIED_SHARE * max(points.shape[1], 64), self.seed
+        )
+        linear, linear_out = ridge.linear(points, targets, _LINEAR_RIDGE)
+        graph, graph_out = ridge.linear(space.graph_points(items), targets, _GRAPH_RIDGE)
+        log_shares = np.log(counts[seen] / len(items))
+        shares_out = np.log(np.maximum(counts[seen] - targets, 0.5))
+
+        if len(items) <= _MAX_SUPPORT:
+            support, kernels = np.arange(len(items)), self._kernels.fit(items, points, targets)
+        else:
+            support = self._closest_calls(votes)
+            kernels = ridge.Kernels(_KERNELS[:2]).fit(items[support], points[support], targets[support])
+        judged = np.arange(0, len(items), -(-len(items) // _MAX_SUPPORT))
+        held_out = [member[judged].astype(float) for member in (votes, linear_out, graph_out, shares_out)]
+        for at, (dual, left_out) in enumerate(kernels):
+            if len(support) < len(items):
+                # A row outside the support is held out as it is.
+                near = np.sqrt(squared_distances(points[judged], points[support]))
+                scores = (ridge.matern(near, _KERNELS[at][0]) + 1) @ dual
+                scores[np.isin(judged, support)] = left_out[np.isin(support, judged)]
+                left_out = scores
+            held_out.append(left_out)
+        weights = weigh(held_out, labels[judged], _PRIOR[: len(held_out)])
+
+        forest_weight, linear_weight, graph_weight, shares_weight, *kernel_weights = weights.tolist()
+        used = np.flatnonzero(kernel_weights)
+        support_weights = np.array([kernel_weights[at] * kernels[at][0] for at in used], np.float32)
+        linear *= linear_weight
+        linear[-1] += shares_weight * log_shares + sum(
+            kernel_weights[at] * kernels[at][0].sum(axis=0) for at in used
+        )
+        return Blend(
+            class_counts=counts,
+            scale=space.scale,
+            forest=forest,
+            forest_weight=np.array([forest_weight]),
+            linear=linear,
+            landmarks=space.landmarks,
+            landmark_scores=graph_weight * (space.waves @ graph[:-1] + graph[-1]),
+            support=points[support],
+            lengths=np.array(_KERNELS)[used, 0],
+            support_weights=support_weights,
+            review=Review(judged, softmax(np.tensordot(weights, held_out, 1)), weights),
+        )
+
+    def _closest_calls(self, votes: Matrix) -> Indices:
+        """The rows that the kernels have room for: mostly those that the trees are least sure of."""
+        top = np.partition(votes, -2, axis=1)
+        luck = np.random.default_rng(self.seed).random(len(votes))
+        return np.sort(np.argsort(luck * (top[:, -1] - top[:, -2] + 0.1))[:_MAX_SUPPORT])
+
+    @staticmethod
+    def restore(arrays: Arrays) -> Blend:
+        rest = dict(arrays)
+        return Blend(
+            scale=Scale(rest.pop("knots"), rest.pop("slopes"), rest.pop("offset")),
+            forest=Forest(rest.pop("nodes"), rest.pop("roots")),
+            landmarks=Landmarks(rest.pop("axes"), rest.pop("places")),
+            review=None,
+            **rest,
+        )
+
+
+METHOD = Auto

@@ -1,5 +1,149 @@
-"""The default stop rule."""
+"""The default stop rule: forecast the learning curve, and stop when no horizon pays for its labels."""
 
-from stopwise.stopping.obsv import Obsv
+import math
 
-METHOD = Obsv
+import numpy as np
+
+from stopwise import methods
+from stopwise.core.events import Measured
+from stopwise.core.learning import Training, mistake_costs
+from stopwise.core.pool import Floats
+from stopwise.core.results import CurvePoint, Outlook
+from stopwise.core.rule import Gauge, Observation, StopRule, Tally, Terms
+from stopwise.stopping._auto.belief import Belief, Draws
+from stopwise.stopping._auto.prior import Forecast, horizons, shipped
+from stopwise.stopping._auto.signals import Reader
+
+_AUDIT_LABELS = 20
+_AUDIT_COST = 0.01
+"""Imported labels may miss part of the pool, so some are bought first, within both of these limits."""
+_DECAY = 1.6
+"""A label's gain falls about as this power of the labels so far."""
+_TO_GO_SPREAD = 0.55
+_CURVE_POINTS = 16
+
+
+class Auto(StopRule):
+    def __init__(self, terms: Terms) -> None:
+        super().__init__(terms)
+        self._gamma = terms.spec.label_price
+        self._costs = mistake_costs(terms.spec)
+        self._draws_are_fair = not methods.load("sampling", terms.spec.sampling).picks_are_evidence
+        self._draws = Draws()
+        self._forecast: Forecast | None = None
+        self._belief: Belief | None = None
+        self._past: dict[int, CurvePoint] = {}
+
+    @classmethod
+    def gauge(cls) -> Gauge:
+        read = Reader()
+
+        def measure(training: Training) -> dict[str, float]:
+            signals = read(training)
+            return shipped().forecast(signals) if signals else {}
+
+        return measure
+
+    def observe(self, observation: Observation) -> None:
+        if observation.is_evidence and self._draws_are_fair and observation.predicted is not None:
+            pair = observation.actual, observation.predicted
+            loss = pair[0] != pair[1] if self._costs is None else self._costs[pair]
+            self._draws.add(observation.trained_on, float(loss))
+
+    def notice(self, measured: Measured) -> None:
+        if "auto_size" not in measured.signals:
+            return
+        forecast = Forecast.logged(measured.signals)
+        if forecast != self._forecast:
+            self._forecast, self._belief = forecast, Belief(forecast, self._draws)
+            bounds = (self._belief.mean, *self._belief.interval())
+            self._past[forecast.size] = CurvePoint(
+                forecast.size, *(forecast.unit * error for error in bounds)
+            )
+
+    def should_stop(self, tally: Tally) -> bool:
+        forecast, seen = self._forecast, np.count_nonzero(tally.class_counts)
+        # A forecast made before a class turned up says nothing of what that class will bring.
+        if not self._gamma or not forecast or seen < 2 or seen > forecast.seen:
+            return False
+        return not self._audit_left(tally) and self._best_rate(forecast, tally) < self._price(tally)
+
+    def outlook(self, tally: Tally) -> Outlook:
+        forecast, size = self._forecast, tally.size
+        if not forecast:
+            return self._blind_outlook(tally)
+        belief = Belief(forecast, self._draws)
+        unseen = self._unseen_share(tally)
+        start = forecast.unit * (unseen + (1 - unseen) * np.array([belief.mean, *belief.interval()]))
+        ahead, gains = horizons(forecast.size), self._gains(forecast, tally)
+        to_go = self._labels_to_go(forecast, tally)
+
+        end = max(2 * (size + (to_go[0] if to_go else 0)), 20)
+        sizes = np.unique(np.geomspace(max(size, 1), end, _CURVE_POINTS).round())
+        # Past the last horizon the error falls on, but slower. Doubt grows with the distance.
+        knots = np.log1p(np.append(0, ahead) / forecast.size)
+        falls = np.log(np.maximum(1 - np.append(0, gains) / max(start[0], 1e-9), 0.05))
+        reach = np.log(sizes / forecast.size).clip(0)
+        fall = np.interp(reach, knots, falls) + (reach - knots[-1]).clip(0) * (falls[-1] - falls[-2]) / 2
+        errors = start * np.exp(fall[:, None] * [1, 1.5, 0.5])
+        future = [CurvePoint(int(at), *row) for at, row in zip(sizes.tolist(), errors.tolist(), strict=True)]
+        past = [point for at, point in sorted(self._past.items()) if at < min(size, forecast.size + 1)]
+
+        best = int((gains / ahead).argmax())
+        horizon = max(round(ahead[best]), 1)
+        return Outlook(future[0], horizon, float(gains[best] / ahead[best] * horizon), to_go, past + future)
+
+    def _gains(self, forecast: Forecast, tally: Tally) -> Floats:
+        assert self._belief
+        gains: Floats = np.array(forecast.gains) * self._belief.surprise
+        if unseen := self._unseen_share(tally):
+            ahead = horizons(forecast.size)
+            gains += unseen * ahead / (tally.size + ahead)
+        return forecast.unit * gains
+
+    def _best_rate(self, forecast: Forecast, tally: Tally) -> float:
+        """The drop in error per label, at the horizon where that is greatest."""
+        return float((self._gains(forecast, tally) / horizons(forecast.size)).max())
+
+    def _price(self, tally: Tally) -> float:
+        """Of one label that trains: refusals are paid for too."""
+        return self._gamma * (tally.paid + 5) / (tally.paid - min(tally.refused, tally.paid) + 5)
+
+    def _unseen_share(self, tally: Tally) -> float:
+        """Good and Turing's estimate of the share of items whose class has not turned up yet."""
+        if not self.terms.spec.open_classes:
+            return 0.0
+        return (int(np.count_nonzero(tally.class_counts == 1)) + 0.5) / (tally.size + 1)
+
+    def _audit_left(self, tally: Tally) -> int:
+        if tally.size <= tally.paid - tally.refused:
+            return 0
+        return max(min(_AUDIT_LABELS, int(_AUDIT_COST / self._gamma)) - tally.paid, 0)
+
+    def _labels_to_go(self, forecast: Forecast, tally: Tally) -> tuple[int, int, int] | None:
+        left = max(self.terms.pool_size - tally.size - tally.refused, 0)
+        if not self._gamma:
+            return left, left, left
+        growth = max(math.log(self._best_rate(forecast, tally) / self._price(tally) + 1e-300), 0) / _DECAY
+        spread = 1.645 * _TO_GO_SPREAD * math.sqrt(growth)
+        per_label = self._price(tally) / self._gamma
+        likely, low, high = (
+            round(
+                per_label * min(max(forecast.size * math.exp(min(growth + shift, 30)) - tally.size, 0), left)
+            )
+            for shift in (0, -spread, spread)
+        )
+        least = 0 if self.should_stop(tally) else min(max(self._audit_left(tally), 1), left)
+        return max(likely, least), max(low, least), max(high, least)
+
+    def _blind_outlook(self, tally: Tally) -> Outlook:
+        """Before there is a classifier: Laplace's rule, for a model that names the commonest class."""
+        unit = 1.0 if self._costs is None else float(self._costs.max())
+        size, classes = tally.size, max(len(tally.class_counts), 2)
+        mean = 1 - (int(tally.class_counts.max(initial=0)) + 1) / (size + classes)
+        # The labels are not a fair sample, so the interval is wide.
+        now = CurvePoint(size, unit * mean, 0.0, unit * min(3 * mean, 1))
+        return Outlook(now, size + classes, now.mean / 2, None, [now])
+
+
+METHOD = Auto

@@ -1,0 +1,93 @@
+"""From the signals of one checkpoint to a forecast, by a small network fitted to real labelling runs.
+
+`python -m benchmarks.defaults.fit` rebuilds prior.npz.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stopwise.core.pool import Floats
+
+STRETCHES = np.array([0.25, 0.6, 1.5, 3.0])
+"""The horizons of a forecast, as multiples of the labels so far and a few more."""
+_FEW = 4
+_EDGE = 0.004
+
+
+def horizons(size: float) -> Floats:
+    return np.asarray(STRETCHES * (size + _FEW))
+
+
+def to_level(error: Floats) -> Floats:
+    """Log odds, kept finite at 0 and 1."""
+    return np.log((error + _EDGE) / (1 - error + _EDGE))
+
+
+def from_level(level: Floats) -> Floats:
+    error: Floats = (1 + 2 * _EDGE) / (1 + np.exp(-level)) - _EDGE
+    return error.clip(0, 1)
+
+
+@dataclass(frozen=True)
+class Prior:
+    names: NDArray[np.str_]
+    bounds: Floats
+    """The range of each signal in the fitted runs, beyond which the network is not trusted to extrapolate."""
+    centre: Floats
+    """Also stands in for a signal that a learner does not give."""
+    spread: Floats
+    hidden: Floats
+    """This and `output` have their biases in the last row."""
+    output: Floats
+    """Rows for the hidden units, then for the signals themselves."""
+
+    def inputs(self, signals: Floats) -> Floats:
+        """Standardised rows of signals, NaN for none, each with a 1 for the biases."""
+        scores = np.nan_to_num((signals.clip(*self.bounds) - self.centre) / self.spread)
+        return np.column_stack([scores, np.ones(len(scores))])
+
+    def outputs(self, inputs: Floats) -> Floats:
+        """The error's level, the log of its deviation, and the log of the drop over each further stretch."""
+        outputs: Floats = np.hstack([np.tanh(inputs @ self.hidden), inputs]) @ self.output
+        return outputs
+
+    def forecast(self, signals: Mapping[str, float]) -> dict[str, float]:
+        """What the gauge logs, so that a later prior never changes what an old log means."""
+        row = np.array([[signals.get(name, np.nan) for name in self.names.tolist()]])
+        level, log_deviation, *log_drops = self.outputs(self.inputs(row))[0]
+        gains = {f"gain_{at}": gain for at, gain in enumerate(np.exp(log_drops).cumsum())}
+        kept = {name: signals[name] for name in ("size", "seen", "unit")}
+        forecast = {**kept, "level": level, "deviation": np.exp(log_deviation), **gains}
+        return {f"auto_{name}": float(f"{value:.6g}") for name, value in forecast.items()}
+
+
+@cache
+def shipped() -> Prior:
+    with (files(__package__) / "prior.npz").open("rb") as file, np.load(file) as arrays:
+        return Prior(**arrays)
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """Errors and gains are in `unit`s: the mean weight of a mistake, which is 1 unless weights are given."""
+
+    size: int
+    seen: int
+    unit: float
+    level: float
+    deviation: float
+    gains: tuple[float, ...]
+    """The expected drop in error at each of `horizons(size)`."""
+
+    @classmethod
+    def logged(cls, signals: Mapping[str, float]) -> "Forecast":
+        size, seen, *rest = (
+            signals[f"auto_{name}"] for name in ("size", "seen", "unit", "level", "deviation")
+        )
+        gains = tuple(signals[f"auto_gain_{at}"] for at in range(len(STRETCHES)))
+        return cls(int(size), int(seen), rest[0], rest[1], rest[2], gains)

@@ -1,0 +1,147 @@
+"""Describes how learning is going, from the models of the labels so far and the unlabelled pool."""
+
+from dataclasses import dataclass
+from hashlib import blake2b
+
+import numpy as np
+
+from stopwise.core.learning import Model, Training, choose
+from stopwise.core.pool import Floats, Indices
+from stopwise.learners.auto import Blend
+
+GROWTH = 0.1
+_PROBE = 1_500
+_MAX_LATER = 1_000
+_LOOKS_BACK = (2, 6)
+_TINY = 0.002
+
+
+def checkpoints(size: int) -> list[int]:
+    """The sizes, up to `size`, at which models are read. Being fixed, they make the pace of training moot."""
+    sizes = [0]
+    while (following := sizes[-1] + 1 + int(GROWTH * sizes[-1])) <= size:
+        sizes.append(following)
+    return sizes
+
+
+@dataclass(frozen=True)
+class _Snapshot:
+    model: Model
+    choices: Indices
+    risks: Floats
+    """The expected cost of each choice."""
+
+
+class Reader:
+    """Keeps the models of recent checkpoints, and trains anew those that it missed."""
+
+    def __init__(self) -> None:
+        self._snapshots: dict[bytes, _Snapshot] = {}
+        self._last: tuple[bytes, dict[str, float]] = (b"", {})
+
+    def __call__(self, training: Training) -> dict[str, float]:
+        """The signals of the last checkpoint; none until it has two classes."""
+        sizes = checkpoints(len(training.items))[-1 - max(_LOOKS_BACK) :]
+        if len(np.unique(training.labels[: sizes[-1]])) < 2:
+            return {}
+        if (key := _key(training, sizes[-1])) != self._last[0]:
+            keys = [_key(training, size) for size in sizes]
+            self._snapshots = {key: self._snapshots[key] for key in keys if key in self._snapshots}
+            self._last = key, self._read(training, sizes)
+        return self._last[1]
+
+    def _take(self, training: Training, size: int) -> tuple[_Snapshot, Floats]:
+        model = training.model if size == len(training.items) else training.earlier_model(size)
+        probabilities = model.probabilities(training.features, training.order[:_PROBE])
+        choices = choose(probabilities, training.costs)[0]
+        snapshot = _Snapshot(model, choices, _risks(probabilities, choices, training.costs))
+        self._snapshots[_key(training, size)] = snapshot
+        return snapshot, probabilities
+
+    def _read(self, training: Training, sizes: list[int]) -> dict[str, float]:
+        size, costs = sizes[-1], training.costs
+        items, labels = training.items[:size], training.labels[:size]
+        now, probabilities = self._take(training, size)
+        counts = np.bincount(labels)
+        seen = np.flatnonzero(counts)
+        shares = probabilities.mean(axis=0)
+        # Weighted mistakes are read as plain ones on a pool in which dear classes are more common.
+        stakes = np.ones(len(shares)) if costs is None else costs.sum(axis=1) / (len(costs) - 1)
+        unit = float(shares @ stakes) or 1.0
+        chosen = np.bincount(now.choices) / len(now.choices)
+        free = ~np.isin(training.order[:_PROBE], items)
+        risks = (now.risks[free] if free.any() else now.risks) / unit
+        signals = {
+            "size": size,
+            "unit": unit,
+            "seen": len(seen),
+            "log_size": np.log(size),
+            "log_seen": np.log(len(seen)),
+            "log_width": np.log(training.features.matrix.shape[1]),
+            "weighted": np.log(max(stakes.max() / unit, 1)),
+            "used": size / len(training.order),
+            "drawn": np.isin(items, training.order[: size + len(training.refused) + 8]).mean(),
+            "unseen": 1 - len(seen) / training.classes,
+            "single": _log(np.count_nonzero(counts == 1) / size, 0.02),
+            "label_balance": _log(1 - counts.max() / size),
+            "choice_balance": _log(1 - chosen.max()),
+            "variety": -np.log(chosen @ chosen),
+            "risk": _log(risks.mean()),
+            "typical_risk": _log(np.median(risks)),
+            "doubtful": _log(np.mean(risks > 0.3)),
+        }
+        for name, back in zip(("near", "far"), _LOOKS_BACK, strict=True):
+            then = sizes[max(len(sizes) - 1 - back, 1)]
+            earlier = self._snapshots.get(_key(training, then)) or self._take(training, then)[0]
+            regret = _risks(probabilities, earlier.choices, costs) - now.risks
+            signals[f"{name}_change"] = _log(np.mean(earlier.choices != now.choices))
+            signals[f"{name}_regret"] = _log(regret.mean() / unit, _TINY / 4)
+            signals[f"{name}_risk"] = _log(earlier.risks.mean() / unit)
+
+        # The labels since the earlier model are a test set for it.
+        later = np.arange(then, size)[-_MAX_LATER:]
+        tested = earlier.model.probabilities(training.features, items[later])
+        signals["later_loss"], signals["later_risk"] = map(_log, _losses(tested, labels[later], costs, unit))
+
+        review = now.model.review if isinstance(now.model, Blend) else None
+        if review:
+            left_out = np.zeros((len(review.rows), training.classes))
+            left_out[:, seen] = review.probabilities
+            loss, risk = _losses(left_out, labels[review.rows], costs, unit)
+            weights, used = review.weights, signals["used"]
+            signals |= {
+                "own": 1,
+                "left_out_loss": _log(loss),
+                "left_out_risk": _log(risk),
+                "estimate": _log(used * loss + (1 - used) * risks.mean()),
+                "sharpness": np.log(weights.sum() + 0.5),
+                "forest": weights[0] / weights.sum(),
+                "linear": weights[1] / weights.sum(),
+                "graph": weights[2] / weights.sum(),
+            }
+        return {name: float(value) for name, value in signals.items()}
+
+
+def _key(training: Training, size: int) -> bytes:
+    costs = training.classes if training.costs is None else training.costs
+    parts = (training.order[:_PROBE], training.items[:size], training.labels[:size], np.asarray(costs))
+    return blake2b(b"".join(part.tobytes() for part in parts)).digest()
+
+
+def _risks(probabilities: Floats, choices: Indices, costs: Floats | None) -> Floats:
+    if costs is None:
+        return 1 - probabilities[np.arange(len(choices)), choices]
+    risks: Floats = np.einsum("ij,ji->i", probabilities, costs[:, choices])
+    return risks
+
+
+def _losses(probabilities: Floats, labels: Indices, costs: Floats | None, unit: float) -> tuple[float, float]:
+    """The mean cost of the choices and what they expected it to be, both drawn a little towards a half."""
+    choices = choose(probabilities, costs)[0]
+    losses = labels != choices if costs is None else costs[labels, choices]
+    total, expected = losses.sum(), _risks(probabilities, choices, costs).sum()
+    return (total / unit + 0.5) / (len(labels) + 1), (expected / unit + 0.5) / (len(labels) + 1)
+
+
+def _log(share: float | np.floating, floor: float = _TINY) -> float:
+    return float(np.log(max(float(share), 0) + floor))

@@ -1,0 +1,74 @@
+"""Where a stop rule stops on a recorded run, as the service's own assessor finds it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchmarks.defaults.runs import Record
+from stopwise import methods
+from stopwise.core.assessor import Assessor
+from stopwise.core.events import Measured, Stamp
+from stopwise.core.ledger import Label, Ledger
+from stopwise.core.pool import Features, Pool
+from stopwise.core.results import Outlook
+from stopwise.stopping._auto.prior import shipped
+
+GAMMAS = np.array([3e-3, 1e-3, 3e-4, 1e-4, 3e-5])
+
+
+@dataclass(frozen=True)
+class Stop:
+    paid: int
+    cost: float
+    covered: bool
+    """Whether the 90% interval at the stop held the test error."""
+    cut_short: bool
+    """Whether the record ended, with items left, before the rule said stop."""
+
+
+def stops(record: Record, rule: str, gammas=GAMMAS) -> list[Stop]:
+    ledger, found = ledger_of(record, with_signals=rule == "auto"), []
+    for gamma in gammas:
+        assessor = assessor_of(record, rule, gamma)
+        stop = assessor.advance(ledger, until_stop=True)
+        paid = len(record.answers) if stop is None else stop
+        error, now = float(record.error_at(paid)), outlook_of(assessor).now
+        cut_short = stop is None and paid + len(record.imported) < record.pool_size
+        found.append(Stop(paid, error + gamma * paid, now.low <= error <= now.high, bool(cut_short)))
+    return found
+
+
+def outlook_of(assessor: Assessor) -> Outlook:
+    """At the point that it has read to; `assess` would read on to the end of the record."""
+    return assessor._rule.outlook(assessor._tally)
+
+
+def assessor_of(record: Record, rule: str, gamma: float) -> Assessor:
+    spec, size = record.settings(gamma=float(gamma), stopping=rule), int(record.pool_size)
+    given = np.append(record.imported, np.full(size - len(record.imported), -1))
+    pool = Pool(Features(np.zeros((size, 1), np.float32)), np.arange(size), given, spec.classes)
+    return Assessor(pool, methods.load("stopping", rule), methods.load("sampling", spec.sampling)(spec), spec)
+
+
+def ledger_of(record: Record, with_signals: bool) -> Ledger:
+    ledger = Ledger(record.settings())
+    classes = ledger.spec.classes
+    readings = dict(zip(record.measured_at.tolist(), record.readings(), strict=True)) if with_signals else {}
+    for paid, answer in enumerate([*record.answers.tolist(), None]):
+        item = len(record.imported) + paid
+        if paid in readings:
+            ledger.trail.append(Measured(0, item, shipped().forecast(readings[paid])))
+        if answer:
+            actual, predicted, trained_on, is_random = answer
+            ledger.trail.append(Label(item, classes[actual], "a1"))
+            ledger.stamps[item] = Stamp(
+                "random" if is_random else "active", classes[predicted], 0, trained_on
+            )
+    return ledger
+
+
+def hindsight(records: list[Record], gammas=GAMMAS, least: int = 0) -> np.ndarray:
+    """For each gamma, the lowest point of the cost curve averaged over the records."""
+    paid = np.arange(least, min(record.paid[-1] for record in records) + 1)
+    errors = np.mean([record.error_at(paid) for record in records], axis=0)
+    return (errors + gammas[:, None] * paid).min(axis=1)
