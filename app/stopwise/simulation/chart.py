@@ -97,8 +97,8 @@ def chart(title: str, x: Axis, y: Axis, series: Sequence[Series]) -> str:
     legend = "".join(f'<li><i class="{_style(line)}"></i>{escape(line.name)}</li>' for line in series)
     return (
         f"<figure><figcaption><b>{escape(title)}</b> <span>{escape(y.title)}</span></figcaption>"
-        f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{escape(title)}">{"".join(parts)}</svg>'
-        f'<ul class="legend">{legend}</ul></figure>'
+        f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{escape(title)}">'
+        f'{"".join(parts)}</svg><ul class="legend">{legend}</ul></figure>'
     )
 
 

@@ -1,13 +1,15 @@
 """Runs independent jobs on every core."""
 
 import os
+import signal
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
-from multiprocessing import get_context
+from multiprocessing import get_context, parent_process
 from multiprocessing.reduction import ForkingPickler
+from threading import Thread
 from types import ModuleType
 from typing import TypeVar
 
@@ -30,7 +32,7 @@ def in_parallel(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
             return
         # A process that has run Numba or OpenMP cannot safely fork.
         executor: Executor = (
-            ProcessPoolExecutor(workers, get_context("spawn"), _use_one_thread)
+            ProcessPoolExecutor(workers, get_context("spawn"), _start_worker)
             if _is_importable(work)
             else ThreadPoolExecutor(workers)
         )
@@ -48,9 +50,17 @@ def in_parallel(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
             executor.shutdown(cancel_futures=True)
 
 
-def _use_one_thread() -> None:
+def _start_worker() -> None:
     os.environ.update(dict.fromkeys(_THREAD_SETTINGS, "1"))  # For libraries that load later.
     threadpool_limits(1)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once, with no traceback.
+    Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _is_importable(work: object) -> bool:

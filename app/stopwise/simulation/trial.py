@@ -76,15 +76,16 @@ class Trials:
             enough=_last_useful_label(specs[0]),
         )
 
-        endings: dict[float, dict[str, Ending]] = {}
+        served = gammas[:1] if shown._price_was_read else gammas
+        endings: dict[float, dict[str, Ending]] = {gamma: {} for gamma in served}
         errors = dict(run.errors)
-        for gamma in gammas[:1] if shown._price_was_read else gammas:
+        for gamma in served:
             for name, follower in followers.items():
                 stop = run.paid_by(follower.stops.get(gamma))
                 labels = run.ledger.paid if stop is None else stop
                 if labels not in errors:
                     errors[labels] = run.error_at(labels)
-                endings.setdefault(gamma, {})[name] = Ending(labels, errors[labels], stop is not None)
+                endings[gamma][name] = Ending(labels, errors[labels], stop is not None)
         sizes = sorted(errors)
         curve = np.interp(np.arange(run.ledger.paid + 1), sizes, [errors[size] for size in sizes])
         return {gamma: Trial(curve, by_rule) for gamma, by_rule in endings.items()}

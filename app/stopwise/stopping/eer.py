@@ -8,6 +8,7 @@ import numpy as np
 from stopwise.contract.spec import QueueSpec
 from stopwise.core.events import Measured
 from stopwise.core.learning import Training
+from stopwise.core.planner import MAX_CANDIDATES
 from stopwise.core.rule import Gauge, Tally, Terms
 from stopwise.sampling.active import Active
 from stopwise.sampling.eer import SHORTLIST, expected_gains
@@ -40,7 +41,7 @@ class ExpectedErrorReduction(Never):
 
 def _best_gain(training: Training) -> dict[str, float]:
     asked = np.append(training.items, training.refused)
-    candidates = training.order[~np.isin(training.order, asked)][: Active.max_candidates]
+    candidates = training.order[~np.isin(training.order, asked)][:MAX_CANDIDATES]
     if not len(candidates) or len(np.unique(training.labels)) < 2:
         return {}
     by_margin = Active(QueueSpec.model_construct(dataset=""))  # It reads no setting.
