@@ -42,7 +42,8 @@ def prepare(benches: Workbenches, claim: Claim) -> None:
     summary = Dataset(
         name=row.name, state="ready", kind=prepared.kind, items=len(prepared.items), report=prepared.report
     )
-    return _publish(site, claim, summary, manifest=store(site, row.id, prepared))
+    _publish(site, claim, summary, manifest=store(site, row.id, prepared))
+    return site.blobs.keep(row.id)
 
 
 def give_up(site: Site, claim: Claim, error: StopwiseError) -> None:

@@ -61,7 +61,7 @@ def result(site: Site, task_id: str, *, needs_worker: bool) -> dict[str, Any] | 
         if row.error:
             raise errors.StopwiseError.from_json(row.error)
         is_running = row.result is None or "partial" in row.result
-        if is_running and needs_worker and not agenda.has_live_worker(connection):
+        if is_running and needs_worker and not agenda.has_live_worker(connection, ["task"]):
             raise errors.Unavailable("no_worker", "This needs a worker, and none is running. Start one.")
     outcome: dict[str, Any] | None = row.result
     return outcome
