@@ -3,9 +3,11 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from stopwise.cli import main
 from stopwise.contract.datasets import ReadOptions
@@ -105,7 +107,7 @@ def test_another_package_adds_a_method_by_entry_point(tmp_path):
     (info := tmp_path / "dozen-1.dist-info").mkdir()
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: dozen\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[stopwise.stopping]\ndozen = dozen:Dozen\n")
-    options = "--label-column kind --gamma .01 --learner adaboost --sampling random --stopping dozen --runs 1 --json"
+    options = "--label-column kind --learner adaboost --sampling random --stopping dozen --runs 1 --json"
     arguments = [sys.executable, "-m", "stopwise", "simulate", write(tmp_path / "d.csv"), *options.split()]
     done = subprocess.run(
         arguments, capture_output=True, check=True, env=os.environ | {"PYTHONPATH": str(tmp_path)}
@@ -136,10 +138,8 @@ def test_a_split_keeps_each_image_with_its_regions():
 
 def test_the_command_prints_a_table_or_json_and_writes_a_report(tmp_path, command):
     path = write(tmp_path / "<b>.csv", [*DATA[1][:-5], *[""] * 5])
-    options = (
-        ["--label-column", "kind", "--learner", "adaboost", "--sampling", "random,mixed", "--stopping", "obsv", "--runs", "2"]
-    )
-    options += ["--gamma", "0.01", "--gamma", "1e-3"]
+    setups = "--learner adaboost --sampling random,mixed --stopping obsv --gamma 0.01 --gamma 1e-3"
+    options = ["--label-column", "kind", "--runs", 2, *setups.split()]
     status, text = command(path, *options, "--report", tmp_path / "r.html")
     result = json.loads(command(path, *options, "--json")[1])
     assert status == 0
@@ -151,6 +151,18 @@ def test_the_command_prints_a_table_or_json_and_writes_a_report(tmp_path, comman
     assert page.count("<svg") == 6
     assert "&lt;b&gt;.csv" in page
     assert not any(part in page for part in ("<b>.csv", "<script", "http", "src="))
+
+
+def test_the_folders_of_a_zip_are_its_labels(tmp_path):
+    random = np.random.default_rng(0)
+    with ZipFile(tmp_path / "photos.zip", "w") as archive:
+        for number in range(12):
+            with archive.open(f"{'ab'[number % 2]}/{number}.png", "w") as file:
+                Image.fromarray(random.integers(255, size=(64, 64, 3), dtype=np.uint8)).save(file, "png")
+    result = simulate(
+        tmp_path / "photos.zip", features="classic", **QUICK | {"learner": "lpboost_relations_a"}
+    )
+    assert (result.classes, result.pool, result.test) == ({"a": 6, "b": 6}, 8, 4)
 
 
 @pytest.mark.parametrize(

@@ -5,35 +5,30 @@ from typing import Any
 
 import click
 import msgspec
+from pydantic.fields import FieldInfo
 
 from stopwise.contract.datasets import ReadOptions
 from stopwise.errors import InvalidInput
 from stopwise.simulation.settings import Settings
 
+_FIELDS = {"label_column": FieldInfo()} | Settings.model_fields | ReadOptions.model_fields
 _LISTS = ("gamma", "learner", "sampling", "stopping")
 
 
-def _options() -> list[click.Parameter]:
+def _option(name: str, field: FieldInfo) -> click.Parameter:
     """Values stay text here, and the models convert and check them."""
-    options: list[click.Parameter] = []
-    for name, field in (ReadOptions.model_fields | Settings.model_fields).items():
-        text, default = field.description or "", field.default
-        if name == "label_column":
-            text = "Holds the true labels. Rows with a blank are left out."
-        if name in _LISTS:
-            text, default = (
-                f"{text} Repeat it, or use commas, to compare several.",
-                ",".join(map(str, default)),
-            )
-        text += f"  [default: {default}]" if default not in (None, []) else ""
-        flag = f"--{name.replace('_', '-')}"
-        options.append(
-            click.Option([flag], multiple=isinstance(field.default, list), help=text, metavar="VALUE")
-        )
-    return options
+    flag, text, default = f"--{name.replace('_', '-')}", field.description or "", field.default
+    if isinstance(default, bool):
+        return click.Option([flag], is_flag=True, help=text)
+    if name == "label_column":
+        text = "Holds the true labels. Rows with a blank are left out."
+    if name in _LISTS:
+        text, default = f"{text} Repeat it, or use commas, to compare several.", ",".join(map(str, default))
+    text += f"  [default: {default}]" if default not in (None, []) else ""
+    return click.Option([flag], multiple=isinstance(field.default, list), help=text, metavar="VALUE")
 
 
-@click.command(params=_options())
+@click.command(params=[_option(name, field) for name, field in _FIELDS.items()])
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option("--workers", type=int, help="Processes to use.  [default: one for each core]")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the table.")

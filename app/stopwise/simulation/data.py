@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from tqdm import tqdm
 
 from stopwise.contract.base import MAX_CLASSES
 from stopwise.contract.datasets import ReadOptions
@@ -16,20 +17,33 @@ _LISTED = 12
 
 
 def load(data: Data, options: ReadOptions) -> Pool:
-    if isinstance(data, Pool):
-        return data
-    if isinstance(data, tuple):
-        return _of_arrays(*data)
+    return read(data, options, quiet=True)[0]
+
+
+def read(data: Data, options: ReadOptions, quiet: bool | None) -> tuple[Pool, list[str]]:
+    """The labelled items, and notes on what the reader passed over."""
+    if isinstance(data, Pool | tuple):
+        return data if isinstance(data, Pool) else _of_arrays(*data), []
     from stopwise.features.prepare import prepare
+    from stopwise.features.prepared import Context
+    from stopwise.intake.files import holds_images
 
     path = Path(data)
     if not path.is_file():
         raise InvalidInput("no_such_file", f"There is no file {str(path)!r}.")
-    prepared = prepare(path, path.name, options)
-    if not prepared.pool.given_names and not options.label_column:
+    if holds_images(path):
+        options = options.model_copy(update={"folder_labels": True, "label_column": None})
+    with tqdm(desc="Reading", total=100, unit="%", leave=False, disable=quiet, delay=1) as bar:
+        prepared = prepare(
+            path, path.name, options, Context(lambda done: bar.update(int(100 * done) - bar.n))
+        )
+    if not options.label_column and not options.folder_labels:
         columns = _listed([repr(name) for name in prepared.items.content(0)][::-1])
         raise InvalidInput("no_labels", f"Name the label column. Choose from: {columns}.")
-    return prepared.pool
+    skipped = [repr(entry.name) for entry in prepared.report.skipped]
+    return prepared.pool, prepared.report.notes + [f"Broken files left out: {_listed(skipped)}."] * bool(
+        skipped
+    )
 
 
 def class_counts(labelled: Pool, parts: int) -> dict[str, int]:

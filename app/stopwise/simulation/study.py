@@ -14,7 +14,7 @@ from stopwise.contract.spec import QueueSpec
 from stopwise.core.pool import Pool
 from stopwise.errors import InvalidInput
 from stopwise.simulation import summary
-from stopwise.simulation.data import Data, class_counts, load
+from stopwise.simulation.data import Data, class_counts, read
 from stopwise.simulation.parallel import cores, in_parallel
 from stopwise.simulation.replay import Conditions
 from stopwise.simulation.settings import Settings, checked
@@ -42,7 +42,8 @@ def simulate(
     learners, samplers = _named("learners", settings.learner), _named("sampling", settings.sampling)
     rules = _named("stopping", [rule for rule in settings.stopping if rule not in (HINDSIGHT, ORACLE)])
 
-    labelled = load(data, reading)
+    quiet = None if progress is None else not progress
+    labelled, notes = read(data, reading, quiet)
     classes = class_counts(labelled, settings.folds or 2)
     queue = {"dataset": "simulation", "classes": list(classes), "stopping": "never"}
     spec = checked(QueueSpec, queue | settings.model_dump(include=_QUEUE_SETTINGS))
@@ -54,8 +55,7 @@ def simulate(
     jobs = (Job(task, seed, *setup) for seed, task in _tasks(labelled, settings) for setup in setups)
     total = runs * len(setups)
     results = in_parallel(work, jobs, min(workers or cores(), total))
-    hidden = None if progress is None else not progress
-    done = list(tqdm(results, "Simulating", total, leave=False, unit="run", disable=hidden, smoothing=0))
+    done = list(tqdm(results, "Simulating", total, leave=False, unit="run", disable=quiet, smoothing=0))
     by_setup = {setup: done[at :: len(setups)] for at, setup in enumerate(setups)}
 
     first = next(_tasks(labelled, settings))[1]
@@ -63,6 +63,7 @@ def simulate(
     names["stopping"] += [ORACLE] * (ORACLE in settings.stopping)
     return Simulation(
         data="arrays" if isinstance(data, Pool | tuple) else Path(data).name,
+        notes=notes,
         classes=classes,
         unlabelled_rows=len(labelled.given) - sum(classes.values()),
         pool=len(first.labels),

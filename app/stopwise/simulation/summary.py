@@ -56,6 +56,8 @@ class Curve(Struct, frozen=True):
 
 class Simulation(Struct, frozen=True):
     data: str
+    notes: list[str]
+    """What the reader passed over."""
     classes: dict[str, int]
     """Labelled rows per class."""
     unlabelled_rows: int

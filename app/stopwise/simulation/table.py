@@ -71,7 +71,7 @@ def notes(simulation: Simulation) -> list[str]:
     ]
     if any(outcome.unstopped for outcome in simulation.outcomes):
         lines.append("* In some runs the pool or the budget ran out before the rule said stop.")
-    return lines
+    return lines + simulation.notes
 
 
 def as_text(simulation: Simulation) -> str:
