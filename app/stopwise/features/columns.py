@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from stopwise.core.pool import Floats
 from stopwise.intake.columns import Column
 from stopwise.intake.schema import Spec
+from stopwise.intake.table import positions
 
-LARGEST = 1e30
-"""Numbers are clipped here, which leaves room to add them up in float32."""
 MOST_INDICATORS = 64
 _MOST_LEVELS = 10_000
 _DAY = 86_400
@@ -47,7 +46,7 @@ def write(spec: Spec, values: Any) -> Iterator[NDArray[Any]]:
     if spec["kind"] == "number":
         missing = np.isnan(values)
         filled = np.where(missing, spec["fill"], values) if missing.any() else values
-        yield (filled - spec["offset"] if spec["offset"] else filled).clip(-LARGEST, LARGEST)
+        yield filled - spec["offset"] if spec["offset"] else filled
     elif spec["kind"] == "date":
         missing, parts = np.isnan(values), _date_parts(values)
         yield from (np.where(missing, fill, parts[name]) for name, fill in spec["fills"].items())
@@ -57,7 +56,7 @@ def write(spec: Spec, values: Any) -> Iterator[NDArray[Any]]:
         words = _words(values)
         yield from (words.list.contains(word).fill_null(False).to_numpy() for word in spec["words"])
     elif spec["kind"] == "vector":
-        yield values.clip(-LARGEST, LARGEST)
+        yield values
     if spec.get("gaps"):
         yield missing
 
@@ -70,8 +69,8 @@ def _fit_number(values: Floats) -> Spec:
     reach = max(-low, high)
     # Timestamps and the like differ only in digits that float32 lacks.
     offset = low if high - low < reach * 1e-4 and low < high else 0.0
-    some = np.sort(present[:: len(present) // 20_000 + 1])
-    fill = float(some[len(some) // 2])
+    some = present[:: len(present) // 20_000 + 1]
+    fill = float(np.partition(some, len(some) // 2)[len(some) // 2])
     return {"fill": fill, "offset": offset, "reach": reach or 1.0, "gaps": gaps, "width": 1 + gaps}
 
 
@@ -104,21 +103,21 @@ def _fit_category(text: pl.Series, indicators: int) -> Spec:
 def _write_category(spec: Spec, text: pl.Series) -> Iterator[NDArray[Any]]:
     levels = spec["levels"]
     exact = {level: rank for rank, level in enumerate(levels)}
-    distinct = text.unique().to_list()
-    close = (
-        {_loosely(level): exact[level] for level in reversed(levels)} if set(distinct) - set(exact) else {}
-    )
-    known = [
-        exact[cell] if cell in exact else close.get(_loosely(cell or ""), len(levels)) for cell in distinct
+    distinct = [cell for cell in text.unique().to_list() if cell is not None]
+    unseen = not exact.keys() >= set(distinct)
+    close = {_loosely(level): exact[level] for level in reversed(levels)} if unseen else {}
+    lookup = [
+        exact.get(cell, close.get(_loosely(cell), len(levels)) if close else len(levels))
+        for cell in [*distinct, ""]
     ]
-    ranks = text.replace_strict(distinct, known, return_dtype=pl.Int32).to_numpy()
+    ranks = np.array(lookup, np.int16)[positions(text, distinct)]
     if len(levels) == 2:
         yield np.array([0, 1, 0.5], np.float32)[ranks]
         return
     yield from (ranks == rank for rank in range(spec["indicators"]))
     if spec["width"] > spec["indicators"]:
         # Trees can still tell the rarer levels apart by their rank. An unseen one is the rarest.
-        yield np.log1p(ranks)
+        yield np.log1p(ranks, dtype=np.float32)
 
 
 def _loosely(level: str) -> str:

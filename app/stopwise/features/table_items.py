@@ -10,7 +10,7 @@ from stopwise.contract.base import MAX_CLASSES
 from stopwise.core.pool import Indices
 from stopwise.errors import InvalidInput, TooLarge
 from stopwise.intake.columns import Column, is_whole
-from stopwise.intake.table import Table, as_text, first, quote
+from stopwise.intake.table import Table, as_text, first, positions, quote
 from stopwise.items import Items, Packed
 
 _MOST_ID_LENGTH = 1_000
@@ -47,23 +47,17 @@ def read_labels(table: Table, column: Column | None) -> tuple[Indices, list[str]
     if len(unfit := names.filter(~names.str.contains(r"^[^\x00-\x1f\x7f]{1,200}$"))):
         cell = table.cite(column.name, labels.index_of(unfit[0]) or 0)
         raise InvalidInput("bad_label", f"{cell}, but a label is one line of at most 200 characters.")
-    codes = labels.cast(pl.Enum(names)).to_physical().cast(pl.Int64).fill_null(-1)
-    return codes.to_numpy(writable=True), names.to_list()
+    return positions(labels, names), names.to_list()
 
 
 def find_twins(learned: Sequence[Column]) -> Indices:
-    """Split groups of rows by one column after another. In most tables a few columns leave each row alone."""
-    twins = np.arange(len(learned[0].values))
-    rows, groups = twins.copy(), np.zeros(len(twins), np.int64)
-    for start in range(0, len(learned), 16):
-        keys = [pl.Series(str(j), column.values) for j, column in enumerate(learned[start : start + 16])]
-        frame = pl.DataFrame(keys)[rows].with_columns(group=groups, row=rows)
-        groups = frame.select(pl.col("row").min().over(frame.columns[:-1])).to_series().to_numpy()
-        shared = np.bincount(groups)[groups] > 1
-        rows, groups = rows[shared], groups[shared]
-        if not len(rows):
-            break
-    twins[rows] = groups
+    frame = pl.DataFrame([pl.Series(str(j), column.values) for j, column in enumerate(learned)])
+    twins = np.arange(len(frame))
+    # Hashes rule out most rows, and the rest are compared in full.
+    alike = np.flatnonzero(frame.hash_rows().is_duplicated().to_numpy())
+    if len(alike):
+        groups = frame[alike].with_columns(row=alike).select(pl.col("row").min().over(frame.columns))
+        twins[alike] = groups.to_series().to_numpy()
     return twins
 
 

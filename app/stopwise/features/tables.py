@@ -1,8 +1,9 @@
 """A table to items and features, and a later table to the same features."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
 import polars as pl
@@ -12,7 +13,7 @@ from stopwise.contract.datasets import ColumnReport, Learned, LeftOut, ReadOptio
 from stopwise.core.pool import Features, Pool
 from stopwise.errors import InvalidInput, TooLarge
 from stopwise.features import table_items
-from stopwise.features.columns import LARGEST, MOST_INDICATORS, fit, write
+from stopwise.features.columns import MOST_INDICATORS, fit, write
 from stopwise.features.prepared import Context, Encoder, Prepared
 from stopwise.features.text.encoding import check_choice, encode_texts, fit_texts
 from stopwise.intake.columns import Column, read_columns
@@ -21,8 +22,12 @@ from stopwise.intake.schema import Spec, read_like
 from stopwise.intake.table import Table, quote
 
 MAX_FEATURE_VALUES = 1_000_000_000
+LARGEST = 1e30
+"""Numbers are clipped here, which leaves room to add them up in float32."""
+_BLOCK_ROWS = 4_096
 _INDICATOR_VALUES = 200_000_000
-_TEXT_WIDTH = 768
+_TEXT_WIDTH = 512
+_LONG_TEXT = 1_000
 _LEARNED = get_args(Learned)
 
 
@@ -38,28 +43,27 @@ def prepare_table(path: Path, filename: str, options: ReadOptions, context: Cont
 
     columns, habits = read_columns(table, roles, options)
     columns, specs = _fit_columns(columns, len(table), options)
-    learned = [column for column in columns if column.kind in _LEARNED]
+    # In order of name, so that the same table gives the same features however its columns are ordered.
+    learned = sorted((column for column in columns if column.name in specs), key=_name_order)
     if not learned:
         found = ", ".join(f"{quote(column.name)} ({column.kind})" for column in columns[:20])
         detail = f"No column can be learned from: {found}. To insist on one, name it in number_columns, "
         raise InvalidInput("no_usable_column", detail + "category_columns or text_column.")
     given, names = table_items.read_labels(table, next((c for c in columns if c.kind == "label"), None))
-    for spec in specs:
-        spec |= {"lenient": True} if roles.get(spec["name"]) == "number" else {}
+    ordered = [specs[column.name] | {"lenient": roles.get(column.name) == "number"} for column in learned]
 
     texts = [column.name for column in learned if column.kind == "text"]
     text_column = holder.get("text") or max(
         texts, key=lambda name: table.cells[name].estimated_size(), default=None
     )
-    reading = {"encoding": options.encoding, "separator": "none" if options.separator == "none" else None}
     recipe = {
         "kind": "text" if text_column else "table",
-        "reading": reading | {"header_row": 0 if options.header_row == 0 else None},
+        "reading": _lasting(options),
         "habits": habits,
         "id_column": holder.get("id"),
-        "columns": specs,
+        "columns": ordered,
     }
-    _check_size(specs, len(table))
+    _check_size(ordered, len(table))
     encoder, embedded = Encoder(recipe), None
     if texts:
         joined = _joined(learned)
@@ -70,12 +74,12 @@ def prepare_table(path: Path, filename: str, options: ReadOptions, context: Cont
     twins = table_items.find_twins(learned)
     report = Report(
         format=table.format,
-        columns=[_describe(column, spec) for column, spec in _paired(columns, specs)],
+        columns=[_describe(column, specs.get(column.name, {})) for column in columns],
         notes=table.notes,
         duplicates=int(np.count_nonzero(twins != np.arange(len(twins)))),
         labels=dict(zip(names, np.bincount(given[given >= 0]).tolist(), strict=True)),
     )
-    pool = Pool(_features(specs, learned, embedded), twins, given, names)
+    pool = Pool(_features(ordered, learned, embedded), twins, given, names)
     items = table_items.pack_items(table, columns, ids, twins)
     return Prepared("text" if text_column else "table", items, pool, encoder, report, text_column)
 
@@ -89,6 +93,15 @@ def encode_table(path: Path, filename: str, encoder: Encoder, context: Context) 
     if "text" in recipe:
         embedded = encode_texts(_joined(columns), Encoder(recipe["text"], encoder.arrays), context)
     return ids.to_list(), _features(specs, columns, embedded)
+
+
+def _lasting(options: ReadOptions) -> dict[str, object]:
+    """The options that later files need too, because no file can show them."""
+    return {
+        "encoding": options.encoding,
+        "separator": options.separator if options.separator in ("none", "space") else None,
+        "header_row": 0 if options.header_row == 0 else None,
+    }
 
 
 def _roles(table: Table, options: ReadOptions) -> dict[str, Learned | LeftOut]:
@@ -111,29 +124,31 @@ def _roles(table: Table, options: ReadOptions) -> dict[str, Learned | LeftOut]:
     return roles
 
 
-def _fit_columns(columns: list[Column], rows: int, options: ReadOptions) -> tuple[list[Column], list[Spec]]:
+def _fit_columns(
+    columns: list[Column], rows: int, options: ReadOptions
+) -> tuple[list[Column], dict[str, Spec]]:
     """The columns as they are finally used, and a spec for each that is learned from."""
     kinds = [column.kind for column in columns]
     sharing = rows * (kinds.count("category") + kinds.count("words"))
     indicators = min(MOST_INDICATORS, _INDICATOR_VALUES // max(sharing, 1))
     own_embeddings = "vector" in kinds and options.features == "auto" and not options.model
-    used, specs = [], []
+    used, specs = [], {}
     for column in columns:
         if column.kind in ("text", "words") and own_embeddings:
             column = replace(column, kind="ignored", note="The file's own embeddings stand for it.")
         elif column.kind in _LEARNED:
             spec = fit(column, indicators)
             if spec["width"] or column.kind == "text":
-                specs.append(spec)
+                specs[column.name] = spec
             else:
                 column = replace(column, kind="identifier", note="Its values share no common word.")
         used.append(column)
     return used, specs
 
 
-def _paired(columns: list[Column], specs: list[Spec]) -> list[tuple[Column, Spec]]:
-    by_name = {spec["name"]: spec for spec in specs}
-    return [(column, by_name.get(column.name, {})) for column in columns]
+def _name_order(column: Column) -> str:
+    """x2 comes before x10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), column.name.casefold())
 
 
 def _describe(column: Column, spec: Spec) -> ColumnReport:
@@ -144,6 +159,8 @@ def _describe(column: Column, spec: Spec) -> ColumnReport:
         notes.append(f"Clipped at {LARGEST:g}.")
     if len(spec.get("levels", ())) > max(spec.get("indicators", 0), 2):
         notes.append(f"Its {spec['indicators']} commonest values have a feature each; the rest share one.")
+    if column.kind == "text" and (long := (values.str.len_chars() > _LONG_TEXT).sum()):
+        notes.append(f"Texts over {_LONG_TEXT:,} characters, whose start counts most: {long:,}.")
     gaps = values.null_count() if isinstance(values, pl.Series) else int(np.count_nonzero(np.isnan(values)))
     note = " ".join(filter(None, notes)) or None
     return ColumnReport(name=column.name, read_as=column.kind, learned=bool(spec), gaps=gaps, note=note)
@@ -166,17 +183,17 @@ def _features(specs: list[Spec], columns: list[Column], embedded: NDArray[np.flo
     rows, width = len(columns[0].values), sum(spec["width"] for spec in specs)
     if not width and embedded is not None:
         return Features(embedded)
-    # Features are made one at a time, and are far quicker to write end to end and turn round once.
-    across: NDArray[Any] = np.empty((width, rows), np.float32)
-    done = 0
-    for spec, column in zip(specs, columns, strict=True):
-        for part in write(spec, column.values):
-            part = np.atleast_2d(part.T)
-            across[done : done + len(part)] = part
-            done += len(part)
+    parts = [
+        np.atleast_2d(part.T)
+        for spec, column in zip(specs, columns, strict=True)
+        for part in write(spec, column.values)
+    ]
     matrix = np.empty((rows, width + (0 if embedded is None else embedded.shape[1])), np.float32)
-    for start in range(0, rows, 1_000):
-        matrix[start : start + 1_000, :width] = across[:, start : start + 1_000].T
+    # Turning columns into rows is far quicker in blocks that fit the processor's cache.
+    for block in (slice(start, start + _BLOCK_ROWS) for start in range(0, rows, _BLOCK_ROWS)):
+        with np.errstate(over="ignore"):
+            across = np.concatenate([part[:, block] for part in parts], dtype=np.float32)
+        matrix[block, :width] = across.clip(-LARGEST, LARGEST, out=across).T
     if embedded is not None:
         matrix[:, width:] = embedded
     return Features(matrix)

@@ -9,17 +9,24 @@ import polars as pl
 from stopwise.errors import InvalidInput
 from stopwise.intake import limits
 from stopwise.intake.layout import name_columns
-from stopwise.intake.table import Table, as_series
+from stopwise.intake.table import Table, as_series, listing
 
 
 def read_parquet(data: bytes) -> Table:
     scan = pl.scan_parquet(data)
     limits.check_shape(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
-    frame = scan.collect()
-    columns = [part for column in frame for part in _plain(column)]
-    limits.check_shape(len(frame), len(columns))
+    frame = scan.clear().collect()
+    for batch in scan.collect_batches():
+        frame.vstack(batch, in_place=True)
+        limits.check_bytes(int(frame.estimated_size()))
+    parts = [part for column in frame for part in _plain(column)]
+    limits.check_shape(len(frame), len(parts))
+    columns = [part for part in parts if part.dtype != pl.Binary]
+    binary = listing(part.name for part in parts if part.dtype == pl.Binary)
     cells = name_columns([column.name for column in columns], columns)
-    return Table(cells, np.arange(len(frame)) + 1, "Parquet")
+    return Table(
+        cells, np.arange(len(frame)) + 1, "Parquet", [f"Left out as raw bytes: {binary}."] if binary else []
+    )
 
 
 def _plain(column: pl.Series) -> Iterator[pl.Series]:
@@ -32,7 +39,7 @@ def _plain(column: pl.Series) -> Iterator[pl.Series]:
     elif isinstance(dtype, pl.Duration):
         yield column.dt.total_seconds(fractional=True)
     else:
-        yield column if dtype.is_numeric() else column.cast(pl.String)
+        yield column if dtype.is_numeric() or dtype == pl.Binary else column.cast(pl.String)
 
 
 def read_embeddings(data: bytes) -> Table:

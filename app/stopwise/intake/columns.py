@@ -1,7 +1,7 @@
 """Works out what each column of a new table holds."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +22,10 @@ _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|index|idx)(_*|_level_0__)$|^unnamed: \d+$|^row|^column_1$)|[a-z]I[dD]$"
 )
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+_TEXT_NAME = re.compile(
+    r"(?i)^(text|message|review|comment|body|content|sentence|tweet|question|utterance)s?$"
+)
+_NUMBER_LIKE = re.compile(r"\s*\D{0,5}\d")
 _FEW_VALUES = 15
 
 
@@ -30,7 +34,7 @@ class Column:
     name: str
     kind: Learned | LeftOut
     values: Any
-    """An array for numbers, dates (in seconds) and vectors, with NaN for a gap; otherwise a series of strings."""
+    """An array of numbers, seconds or vectors, with NaN for a gap; otherwise a series of strings."""
     unit: str | None = None
     strays: int = 0
     """Cells that are no number, which the user asked to have read as gaps."""
@@ -80,10 +84,7 @@ def read_columns(
     return _choose_texts([columns[name] for name in table.cells]), habits
 
 
-_NUMBER_LIKE = re.compile(r"\s*\D{0,5}\d")
-
-
-def _mostly(cells: pl.Series, test: Any) -> bool:
+def _mostly(cells: pl.Series, test: Callable[[str], object]) -> bool:
     """A glance that spares plain words the full parsers."""
     if cells.dtype != pl.String:
         return False
@@ -133,7 +134,7 @@ def _counting(name: str, values: Floats) -> LeftOut | None:
 def _measured(table: Table, name: str, kind: Learned, parsed: Parsed) -> Column:
     values = parsed.values()
     if np.isnan(values[0]) and np.isnan(values).all():
-        return Column(name, "empty", as_text(table.cells[name]))
+        return _strings(name, as_text(table.cells[name]))
     if values[0] == values[-1] and (values == values[0]).all():
         return Column(name, "constant", as_text(table.cells[name]))
     notes = []
@@ -147,7 +148,7 @@ def _measured(table: Table, name: str, kind: Learned, parsed: Parsed) -> Column:
     return Column(name, kind, values, parsed.unit, int(parsed.strays.sum()), " ".join(notes) or None)
 
 
-def as_categories(text: pl.Series, distinct: Collection[str | None]) -> pl.Series:
+def _as_categories(text: pl.Series, distinct: Collection[str | None]) -> pl.Series:
     """Spreadsheets write TRUE for true. Otherwise letter case may mean something, and is kept."""
     flags = len(distinct) < 12 and {cell.lower() for cell in distinct if cell} <= {
         "true",
@@ -162,20 +163,30 @@ def _strings(name: str, text: pl.Series, note: str | None = None) -> Column:
     distinct = text.unique()
     if len(distinct) == 1:
         return Column(name, "constant" if text.count() else "empty", text)
-    varied = distinct.count() > text.count() / 2
-    if varied or len(distinct) > 200:
-        some = sample(distinct.sort())
+    count, filled = distinct.count(), text.count()
+    varied = count > filled / 2
+    if varied or count > max(200, filled / 10):
+        some = sample(text)
         words = [word for cell in some for word in cell.split()]
         length = (len(words) + len(_UNSPACED.findall(" ".join(some))) / 2) / len(some)
-        lower = sum(word[0].isalpha() and not word[0].isupper() for word in words) / len(words or " ")
-        # Names, addresses and titles are short and capitalised. Sentences are neither.
-        if length >= 8 or (length >= 4 and lower > 0.5):
+        if _is_prose(words, length) or (_TEXT_NAME.search(name) and length >= 1.5):
             return Column(name, "text", text)
-        if varied and len(distinct) > _FEW_VALUES and length >= 1.5:
+        if varied and count > _FEW_VALUES and length >= 1.5:
             return Column(name, "words", text)
-    if distinct.count() > max(0.95 * text.count(), _FEW_VALUES):
+    if count > 0.95 * filled and count > (4 if _ID_NAME.search(name) else _FEW_VALUES):
         return Column(name, "identifier", text, note="Nearly every value occurs once.")
-    return Column(name, "category", as_categories(text, distinct), note=note)
+    return Column(name, "category", _as_categories(text, distinct), note=note)
+
+
+def _is_prose(words: list[str], length: float) -> bool:
+    """Names and addresses are short, capitalised or full of figures. `length` is in words a cell."""
+    initials = [word[0] for word in words if word[0].isalpha()]
+    small = sum(not initial.isupper() for initial in initials)
+    return (
+        (length >= 4 and small > len(words) / 2)
+        or (length >= 7 and len(initials) > 0.8 * len(words))
+        or length >= 15
+    )
 
 
 def _choose_texts(columns: list[Column]) -> list[Column]:

@@ -39,8 +39,8 @@ def read_delimited(data: bytes, filename: str, options: ReadOptions, known: Coll
 
     head = list(islice(_rows(data, mark, quoted), head_size(options)))
     header_row, header = find_header(head, options, known)
-    if len(header) == 1 and options.header_row is None:
-        _check_lone_name(header[0], filename, known)
+    if options.header_row is None:
+        _check_names(header, filename, known)
     columns = None
     if regular and quoted and separator != "space":
         columns = _read_quickly(data, mark, header_row, len(header))
@@ -99,17 +99,20 @@ def _quotes_are_regular(data: bytes, mark: str) -> bool:
     return re.fullmatch(pattern.encode(), data) is not None
 
 
-def _check_lone_name(name: str, filename: str, known: Collection[str]) -> None:
-    """Any text at all can be read as one column, so its first line must look like a name."""
-    if fold(name) in map(fold, known):
+def _check_names(header: Row, filename: str, known: Collection[str]) -> None:
+    """Prose can be read as one column, or as several if it has commas, so the names must look like names."""
+    if not set(map(fold, known)).isdisjoint(map(fold, header)):
         return
-    if filename.lower().endswith((".txt", ".md")) or not re.fullmatch(
-        r"[\w()%/-]+( [\w()%/-]+){0,2}", name.strip()
-    ):
+    document = filename.lower().endswith((".txt", ".md"))
+    if len(header) == 1:
+        prose = document or not re.fullmatch(r"[\w()%/-]+( [\w()%/-]+){0,2}", header[0].strip())
+    else:
+        prose = document and len(" ".join(header).split()) >= 3 * len(header)
+    if prose:
         raise InvalidInput(
             "not_a_table",
-            f"The file is text but not a table: its first line, {quote(name)}, is no row of column names "
-            f"separated by commas, semicolons or tabs. {_ONE_PER_LINE}",
+            f"The file is text but not a table: {quote(', '.join(header))} is no row of column names. "
+            f"If it is one, set header_row. {_ONE_PER_LINE}",
         )
 
 
@@ -157,8 +160,9 @@ def _read_carefully(rows: Iterator[tuple[int, Row]], header: Row, skipped: set[i
         if len(row) < least or "".join(row[width:]).strip():
             raise InvalidInput(
                 "ragged_row",
-                f"Row {number} has {len(row)} cells, but the table has {width} columns. Put quotes round "
-                f"cells that hold the separator, or set skip_rows={number}. {_ONE_PER_LINE}",
+                f"The file is not a regular table: its rows need {width} cells, but row {number} has "
+                f"{len(row)}. Put quotes round cells that hold the separator, or set skip_rows={number}. "
+                f"{_ONE_PER_LINE}",
             )
         return (row + [""] * width)[:width]
 

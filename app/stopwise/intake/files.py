@@ -136,26 +136,35 @@ def _side_by_side(table: Table, embeddings: Table | None = None) -> Table:
 
 
 def _read_text(data: bytes, filename: str, options: ReadOptions, known: Collection[str]) -> Table:
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", options.encoding])
-    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
-    start = text[:4096].lstrip()
-    if len(re.findall(r"[\x00-\x08\x0e-\x1a]", start)) > len(start) / 50 or start.startswith("%PDF"):
-        raise InvalidInput("unreadable_file", f"The file is binary data of no known format. {_FORMATS}")
-    if decoded.contains_replacement_characters or not encoding.startswith(("utf-", options.encoding.lower())):
-        detail = f"The text is neither UTF-8 nor {options.encoding}. Save it as UTF-8, or set encoding."
-        raise InvalidInput("bad_encoding", detail)
-    if not start:
+    data, encoding = _as_utf8(data, options.encoding)
+    start = data[:4096].decode(errors="ignore").lstrip()
+    if not start and (data.isspace() or not data):
         raise InvalidInput("empty_file", "The file is empty.")
+    if len(re.findall(r"[\x00-\x08\x0e-\x1a]", start)) > max(len(start) / 50, 1) or start.startswith("%PDF"):
+        raise InvalidInput("unreadable_file", f"The file is binary data of no known format. {_FORMATS}")
+    if encoding is None:
+        detail = f"The file is not text in UTF-8 or {options.encoding}. Save it as UTF-8, or set encoding."
+        raise InvalidInput("unreadable_file", detail)
     if re.match(r"<[!?]|<html|```", start, re.IGNORECASE):
         detail = f"The file is not a table: it starts with the markup {quote(start.splitlines()[0])}."
         raise InvalidInput("not_a_table", f"{detail} {_FORMATS}")
-    data = decoded.markup if encoding == "utf-8" else text.encode()
-    del decoded, text
-    if options.separator is None and re.match(r'\{\s*["\'}]|\[\s*[]["{\d]|//.*\s+[{[]', start):
+    if options.separator is None and re.match(r'\{\s*["\'}]|\[\s*([]["{]|[\d.]+\s*[],])|//.*\s+[{[]', start):
         table = read_json(data)
     else:
         table = read_delimited(data, filename, options, known)
     return replace(table, format=f"{table.format} in {encoding}")
+
+
+def _as_utf8(data: bytes, legacy: str) -> tuple[bytes, str | None]:
+    """The text, and the encoding that it was in, if it is one that the user can expect."""
+    if data.isascii():
+        return data, "utf-8"
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", legacy])
+    if not decoded.markup:
+        return b"", "utf-8"
+    encoding = decoded.original_encoding or ""
+    expected = encoding.startswith(("utf-", legacy.lower())) and not decoded.contains_replacement_characters
+    return (decoded.unicode_markup or "").encode(errors="replace"), encoding if expected else None
 
 
 def _check_lengths(table: Table) -> None:

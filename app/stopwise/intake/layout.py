@@ -78,8 +78,8 @@ def _guess_header(grid: list[Row], known: Collection[str]) -> int:
         number = grid.index(below[0], index + 1) + 1
         raise InvalidInput(
             "two_headers",
-            f"Row {number} looks like units or a second header: {listing(below[0], 5)}. Set skip_rows="
-            f"{number} to leave it out, or header_row={number} to take the column names from it.",
+            f"Row {number} looks like units or a second header: {listing(below[0], 5)}. Delete it, or set "
+            f"skip_rows={number}, or header_row={number} to take the column names from it.",
         )
     return index
 

@@ -38,7 +38,8 @@ _CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR"
 _PARTS = (
     rf"^(?<open>\()?(?<sign>[-+])?(?:(?<currency>{_CURRENCY}) ?)?(?<inner>[-(])?"
     r"(?<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9.])?(?:[eE][-+]?[0-9]+)?)"
-    r"(?<unit> ?(?:%|\p{Sc}|[a-z°\u03bc][\p{L}/23]{0,5}|\p{L}[\p{L}/23]{1,5})| \p{L})?(?<after>-)?(?<close>\))?$"
+    r"(?<unit> ?(?:%|\p{Sc}|[a-z°\u03bc][\p{L}/23]{0,5}|\p{L}[\p{L}/23]{1,5})| \p{L})?"
+    r"(?<after>-)?(?<close>\))?$"
 )
 _EXPONENT = r"([eE][-+]?\d+)?$"
 _POINT = r"^(\d*|[1-9]\d{0,2}([, ']\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?" + _EXPONENT

@@ -36,7 +36,7 @@ class Table:
         if not names:
             return set()
         hits = pl.concat([self.cells[name] for name in names]).str.contains(pattern).fill_null(False)
-        return set(compress(names, hits.to_numpy().reshape(len(names), -1).any(axis=1)))
+        return set(compress(names, hits.to_numpy().reshape(len(names), -1).max(axis=1)))
 
     def match(self, name: str) -> str | None:
         """The column of that name, or else the only one that differs from it in case and spaces."""
@@ -92,7 +92,9 @@ def first(flags: Flags) -> int | None:
 def as_text(cells: pl.Series) -> pl.Series:
     """Cells as strings, without the differences that nobody sees. A blank is null."""
     if cells.dtype.is_nested():
-        cells = as_series([None if cell is None else json.dumps(cell) for cell in cells.to_list()])
+        cells = as_series(
+            [None if cell is None else json.dumps(cell, default=float) for cell in cells.to_list()]
+        )
     elif cells.dtype.is_float():
         cells = cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     cells = cells.cast(pl.String)
@@ -105,8 +107,14 @@ def as_text(cells: pl.Series) -> pl.Series:
 
 def sample(cells: pl.Series, size: int = 100) -> list[str]:
     """Filled cells from all over a column of strings."""
-    filled = cells.drop_nulls()
-    return filled.gather_every(max(len(filled) // size, 1)).to_list()
+    filled = cells.drop_nulls() if cells.has_nulls() else cells
+    return [filled.item(position) for position in range(0, len(filled), max(len(filled) // size, 1))]
+
+
+def positions(text: pl.Series, values: Sequence[str] | pl.Series) -> Indices:
+    """Where each cell stands among the distinct `values`; -1 for a gap."""
+    codes = text.cast(pl.Enum(values)).to_physical().cast(pl.Int64)
+    return (codes.fill_null(-1) if codes.has_nulls() else codes).to_numpy(writable=True)
 
 
 def as_series(values: Sequence[Any]) -> pl.Series:
@@ -128,5 +136,5 @@ def spell(value: Any) -> str:
         # Beside typed-in text such as 12,5 a true 1.234 must not pass for a thousand and more.
         return text + "0" if text[-4:-3] == "." else text
     if isinstance(value, bool | list | dict):
-        value = json.dumps(value, ensure_ascii=False)
+        value = json.dumps(value, ensure_ascii=False, default=str)
     return "" if value is None else str(value).encode(errors="replace").decode()

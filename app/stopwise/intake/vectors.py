@@ -17,7 +17,7 @@ def holds_vectors(cells: pl.Series) -> bool:
     """Lists of ids or tags, which differ in length, are not vectors."""
     if isinstance(cells.dtype, pl.Array):
         return True
-    some = sample(as_text(cells.drop_nulls().head(20)))
+    some = sample(as_text(cells.drop_nulls().head(20)) if cells.dtype.is_nested() else cells, 20)
     if not some or not all(map(_LIST.fullmatch, some)):
         return False
     return "." in some[0] or len({len(re.split(r"[,\s]+", cell[1:-1].strip())) for cell in some}) == 1

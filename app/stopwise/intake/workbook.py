@@ -5,7 +5,7 @@ import re
 import zipfile
 from collections.abc import Collection
 
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from stopwise.contract.datasets import ReadOptions
 from stopwise.errors import InvalidInput
@@ -17,10 +17,15 @@ from stopwise.intake.table import Table, as_series, fold, listing, quote, spell
 def read_workbook(data: bytes, options: ReadOptions, known: Collection[str]) -> Table:
     _check_extent(data)
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    sheet = _choose_sheet(book, options.sheet, known)
+    sheet = book.get_sheet_by_name(_choose_sheet(book, options.sheet, known), load_merged_cells=True)
     rows = sheet.to_python(skip_empty_area=False, empty_as_none=True)
     head = [[spell(cell) for cell in row] for row in rows[: head_size(options)]]
     header_row, header = find_header(head, options, known)
+    # A value merged downwards is stored once but holds for each of its rows.
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+        if top >= header_row and left < len(header):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
     columns = [as_series(cells[header_row:]) for cells in zip(*rows, strict=True)]
     table = table_under(header_row, header, columns, "XLSX", options)
     if others := [name for name in book.sheet_names if name != sheet.name]:
@@ -29,7 +34,7 @@ def read_workbook(data: bytes, options: ReadOptions, known: Collection[str]) -> 
 
 
 def _check_extent(data: bytes) -> None:
-    """The reader fills the whole rectangle round a sheet's values, so one far-off cell could exhaust memory."""
+    """The reader fills the rectangle round a sheet's values, so one far-off cell could exhaust memory."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         limits.check_bytes(sum(member.file_size for member in archive.infolist()))
         for name in archive.namelist():
@@ -37,7 +42,9 @@ def _check_extent(data: bytes) -> None:
             with archive.open(name) as part:
                 tail = b""
                 while block := part.read(2**22):
-                    cells = re.findall(rb"""\sr=["']([A-Za-z]{1,9})(\d{1,12})["'][^>/]*>""", tail + block)
+                    cells = re.findall(
+                        rb"""\sr=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]{0,150}(?<!/)>""", tail + block
+                    )
                     tail = block[-200:]
                     if cells:
                         letters, numbers = map(set, zip(*cells, strict=True))
@@ -50,21 +57,21 @@ def _column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters.upper())))
 
 
-def _choose_sheet(book: CalamineWorkbook, wanted: str | None, known: Collection[str]) -> CalamineSheet:
+def _choose_sheet(book: CalamineWorkbook, wanted: str | None, known: Collection[str]) -> str:
     worksheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if wanted is not None:
         for sheet in worksheets:
             if fold(sheet.name) == fold(wanted):
-                return book.get_sheet_by_name(sheet.name)
+                return sheet.name
         choices = listing(sheet.name for sheet in worksheets)
         raise InvalidInput("unknown_sheet", f"The workbook has no sheet {quote(wanted)}. It has: {choices}.")
 
     names = set(map(fold, known))
     ranks = {}
     for name in (sheet.name for sheet in worksheets if sheet.visible == SheetVisibleEnum.Visible):
-        cells = book.get_sheet_by_name(name)
         if len(worksheets) == 1:
-            return cells
+            return name
+        cells = book.get_sheet_by_name(name, load_merged_cells=False)
         head = {fold(spell(cell)) for row in cells.to_python(nrows=20) for cell in row}
         ranks[name] = (len(names & head), cells.height * cells.width, cells.width)
     if not ranks:
@@ -74,6 +81,6 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None, known: Collection[
     # Notes are much smaller than the table, and of another width.
     rivals = [name for name, (f, s, w) in ranks.items() if f == found and s and (4 * s > size or w == width)]
     if len(rivals) > 1:
-        detail = f"Several sheets hold a table: {listing(rivals)}. Choose one with the sheet option."
+        detail = f"Several sheets hold a table: {listing(rivals)}. Keep one, or set the sheet option."
         raise InvalidInput("ambiguous_sheet", detail)
-    return book.get_sheet_by_name(best)
+    return best

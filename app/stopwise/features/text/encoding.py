@@ -1,6 +1,7 @@
 """Chooses how a data set's texts become features, and repeats it for later texts."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,9 @@ from stopwise.contract.datasets import ReadOptions
 from stopwise.errors import Conflict, InvalidInput
 from stopwise.features.prepared import Context, Encoder
 
-_TFIDF_WIDTH = 256
+_TFIDF_WIDTH = {"tfidf": 256, "auto": 128}
+_EMBEDDING_SHARE = 0.9
+"""Of the time that `auto` takes."""
 
 
 def check_choice(options: ReadOptions) -> None:
@@ -23,20 +26,21 @@ def check_choice(options: ReadOptions) -> None:
 
 
 def fit_texts(texts: Sequence[str], options: ReadOptions) -> Encoder:
-    if options.features == "tfidf":
-        from stopwise.features.text import tfidf
+    from stopwise.features.text import tfidf
 
-        return Encoder({}, tfidf.fit(texts, _TFIDF_WIDTH))
-    from stopwise.features.text.sentences import DEFAULT_MODEL, load_encoder
+    recipe = {}
+    if options.features == "auto":
+        from stopwise.features.text.sentences import DEFAULT_MODEL, load_encoder
 
-    model = options.model or DEFAULT_MODEL
-    return Encoder({"model": model, "weights": load_encoder(model).digest})
+        model = options.model or DEFAULT_MODEL
+        recipe = {"model": model, "weights": load_encoder(model).digest}
+    return Encoder(recipe, tfidf.fit(texts, _TFIDF_WIDTH[options.features]))
 
 
 def encode_texts(texts: Sequence[str], encoder: Encoder, context: Context) -> NDArray[np.float32]:
-    if "model" not in encoder.recipe:
-        from stopwise.features.text import tfidf
+    from stopwise.features.text import tfidf
 
+    if "model" not in encoder.recipe:
         return tfidf.transform(texts, encoder.arrays, context.progress)
     from stopwise.features.text.sentences import load_encoder
 
@@ -47,4 +51,10 @@ def encode_texts(texts: Sequence[str], encoder: Encoder, context: Context) -> ND
             f"{encoder.recipe['model']} has changed since this data set was made. Restore its earlier "
             "files, or make a new data set.",
         )
-    return model.embed(texts, context)
+    meanings = model.embed(
+        texts, replace(context, progress=lambda done: context.progress(done * _EMBEDDING_SHARE))
+    )
+    wordings = tfidf.transform(
+        texts, encoder.arrays, lambda done: context.progress(1 - (1 - done) * (1 - _EMBEDDING_SHARE))
+    )
+    return np.hstack([meanings, wordings])

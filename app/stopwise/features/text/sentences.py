@@ -95,7 +95,8 @@ def load_encoder(model: str) -> SentenceEncoder:
     except (KeyError, TypeError, ValueError, SafetensorError) as error:
         raise InvalidInput(
             "bad_model",
-            f"{model} cannot be read as a BERT sentence encoder ({error}). Texts need one, such as {DEFAULT_MODEL}.",
+            f"{model} cannot be read as a BERT sentence encoder ({error}). "
+            f"Texts need one, such as {DEFAULT_MODEL}.",
         ) from error
 
 

@@ -11,6 +11,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from stopwise.core.pool import Arrays
+from stopwise.errors import InvalidInput
 
 MOST_CHARACTERS = 20_000
 _MOST_TERMS = 20_000
@@ -23,6 +24,8 @@ def fit(texts: Sequence[str], width: int) -> Arrays:
     """The terms worth keeping, their weights and the main directions, from a sample of the distinct texts."""
     distinct = sorted({text[:MOST_CHARACTERS] for text in texts})
     counts = _count(distinct[:: sum(map(len, distinct)) // _SAMPLE_CHARACTERS + 1])
+    if not counts.nnz:
+        raise InvalidInput("no_usable_column", "Every text is blank. Check text_column.")
     terms, spread = np.unique(counts.indices, return_counts=True)
     # A term of one text links it to no other, but in a handful of texts there may be nothing else.
     keep = np.sort(np.argsort(-spread, kind="stable")[: min(_MOST_TERMS, max(np.sum(spread > 1), width))])
@@ -32,7 +35,10 @@ def fit(texts: Sequence[str], width: int) -> Arrays:
     }
     weighted = _weigh(counts, model)
     *_, directions = randomized_svd(weighted, min(width, *weighted.shape), n_iter=2, random_state=0)
-    return model | {"directions": directions.T.astype(np.float16)}
+    # Learners scale each feature, which would make the faintest direction as loud as the first.
+    # A rotation keeps all distances and gives every feature about the same spread.
+    rotation, _ = np.linalg.qr(np.random.default_rng(0).normal(size=(len(directions), len(directions))))
+    return model | {"directions": (directions.T @ rotation).astype(np.float16)}
 
 
 def transform(texts: Sequence[str], model: Arrays, progress: Callable[[float], None]) -> NDArray[np.float32]:

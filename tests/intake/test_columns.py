@@ -1,0 +1,139 @@
+"""What each column is taken for, the features it gives, and how a later file is read by them."""
+
+import io
+import zipfile
+
+import numpy as np
+import polars as pl
+import pytest
+
+from stopwise.errors import InvalidInput
+
+COUNT = 40
+
+
+def table(**columns):
+    return pl.DataFrame(columns).write_csv()
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "kind"),
+    [
+        ("n", lambda n: n + 1, "row_number"),
+        ("", lambda n: n, "row_number"),
+        ("CustomerId", lambda n: n * 37 % 101, "identifier"),
+        ("paid", lambda n: n * 37 % 101, "number"),
+        ("key", lambda n: f"K-{n * 37:x}", "identifier"),
+        ("c", lambda n: "same", "constant"),
+        ("c", lambda n: None, "empty"),
+        ("c", lambda n: ["none", "unknown"][n % 2], "category"),
+        ("c", lambda n: ["x", None][n % 2], "category"),
+        ("c", lambda n: ["1", "2", "3", "4", "5more"][n % 5], "category"),
+        ("zip", lambda n: ["02134", "90210"][n % 2], "category"),
+        ("version", lambda n: f"1.{n % 3}.10", "category"),
+        ("weight", lambda n: f"{n * n} kg", "number"),
+        ("time", lambda n: f"{n % 12 + 1}:30 pm", "date"),
+        ("name", lambda n: f"Smith{n}, {['Mr.', 'Mrs.'][n % 2]} John Jacob", "words"),
+        ("remark", lambda n: f"the parcel came {n} days late", "text"),
+        ("remark", lambda n: f"包裹晚了{n}天才送到我家里", "text"),
+        ("remark", lambda n: f"the parcel came {n % 3} days late", "category"),
+        ("tags", lambda n: str(list(range(n % 3 + 2))), "category"),
+    ],
+)
+def test_kinds(read, name, cell, kind):
+    content = table(**{name: [cell(n) for n in range(COUNT)], "x": np.sin(range(COUNT))})
+    assert read(content, features="tfidf").report.columns[0].read_as == kind
+
+
+def test_numbers_keep_their_units_and_gaps_get_the_median_and_a_flag(read):
+    assert read("x\n10\n?\n-3\n250\n").pool.features.matrix.tolist() == [[10, 0], [10, 1], [-3, 0], [250, 0]]
+
+
+def test_numbers_past_float32_stay_finite_and_apart(read):
+    prepared = read("a,b\n1e300,1700000000001\n-1e300,1700000000003\ninf,1700000000002\n")
+    assert np.isfinite(prepared.pool.features.matrix).all()
+    assert prepared.pool.features.matrix[:, 2].tolist() == [0, 2, 1]
+    assert all(column.note for column in prepared.report.columns)
+
+
+def test_a_date_gives_its_day_month_weekday_and_hour(read):
+    matrix = read("t\n1970-01-02 06:00\n1970-02-01T12:00:00Z\n").pool.features.matrix
+    assert matrix.tolist() == [[1.25, 1, 4, 6], [31.5, 2, 6, 12]]
+
+
+def test_twins_agree_in_every_learned_column_and_need_not_in_others(read):
+    content = "k,x,c,note,y\na,1.0,p,u,A\nb,1,p,v,B\nc,1.00000001,p,u,\nd,,P,u,\ne,?,P,w,\nf,,p,u,\n"
+    prepared = read(content, id_column="k", label_column="y", ignore_columns=["note"])
+    assert prepared.pool.twins.tolist() == [0, 0, 2, 3, 3, 5]
+    assert prepared.report.duplicates == 2
+    assert prepared.items.content(1) == {"k": "b", "x": 1, "c": "p", "note": "v"}
+
+
+def test_many_valued_categories_have_bounded_width_and_stay_apart(read, predict):
+    prepared = read(table(c=[f"v{n % 300}" for n in range(3_000)]))
+    matrix = prepared.pool.features.matrix
+    assert matrix.shape[1] == 65
+    assert len(np.unique(matrix, axis=0)) == 300
+    [unseen] = predict(prepared, "c\nnew")[1]
+    assert not any(unseen[:64]) and unseen[64] > matrix[:, 64].max()
+
+
+def test_a_later_file_is_read_by_the_schema(read, predict):
+    content = "k,x,c,code,note,y\na,1.5,red,007,u,A\nb,2.5,green,010,v,B\nc,3.5,blue,010,v,B\n"
+    prepared = read(content, id_column="k", label_column="y", ignore_columns=["note"])
+    first = prepared.pool.features.matrix[0].tolist()
+    assert predict(prepared, "CODE,extra, X ,c\n7,?,1.5,Red") == (["0"], [first])
+    assert predict(prepared, '{"k": 5, "x": 1.5, "c": "red", "code": "007"}') == (["5"], [first])
+    assert predict(prepared, "x,c,code\n,pink,999") == (["0"], [[0, 0, 0, 0.5, 2.5]])
+    with pytest.raises(InvalidInput, match="no column 'x'"):
+        predict(prepared, "c,code\nred,007")
+    with pytest.raises(InvalidInput, match="'x' has 'many' in row 2"):
+        predict(prepared, "x,c,code\nmany,red,007")
+
+
+def test_a_later_file_inherits_what_it_cannot_show(read, predict):
+    prepared = read("d;x\n13/01/1970;0,5\n14/01/1970;1500\n")
+    assert predict(prepared, "d;x\n02/01/1970;1.234")[1] == [[1, 4, 1234]]
+    assert predict(prepared, "d,x\n1970-01-02,1.250")[1] == [[1, 4, 1.25]]
+
+
+def test_percentages_are_put_on_the_scale_of_the_data_set(read, predict):
+    assert predict(read("x\n10\n80\n"), "x\n50%")[1] == [[50]]
+    assert predict(read("x\n0.1\n0.8\n"), "x\n50%")[1] == [[0.5]]
+    assert predict(read("x\n10%\n80%\n"), "x\n50")[1] == [[0.5]]
+    with pytest.raises(InvalidInput, match="numbers in kg"):
+        predict(read("x\n10 kg\n80 kg\n"), "x\n50 g")
+
+
+def test_numbered_columns_are_a_header(read):
+    assert read(",0,1\n0,0.5,7\n1,0.1,9\n").pool.features.matrix.shape == (2, 2)
+
+
+def test_quotes_in_tab_separated_text_are_characters(read):
+    prepared = read('y\tc\nham\t"Hi" he said\nspam\t5" nail\n', label_column="y")
+    assert [prepared.items.content(n)["c"] for n in range(2)] == ['"Hi" he said', '5" nail']
+
+
+def test_nested_json_is_flattened_and_late_keys_are_gaps_before(read):
+    prepared = read('{"a": {"b": 1}}\n{"a": {"b": 5}}\n' * 2_600 + '{"a": {"b": 2.5}, "c": "x"}')
+    assert prepared.items.content(0) == {"a.b": 1, "c": None}
+    assert prepared.items.content(5_200) == {"a.b": 2.5, "c": "x"}
+
+
+def test_own_embeddings_stand_for_the_text_and_need_no_model(read, predict, monkeypatch, tmp_path):
+    monkeypatch.setenv("STOPWISE_MODEL_DIR", str(tmp_path))
+    vectors = np.random.default_rng(0).normal(size=(3, 4)).astype(np.float32)[[0, 1, 0]]
+    texts = pl.DataFrame({"text": ["one thing", "another thing", "a third thing"]})
+    np.save(array := io.BytesIO(), vectors)
+    with zipfile.ZipFile(both := io.BytesIO(), "w") as archive:
+        archive.writestr("texts.csv", texts.write_csv())
+        archive.writestr("vectors.npy", array.getvalue())
+    together = texts.with_columns(embedding=pl.Series(vectors).arr.to_list())
+    together.write_parquet(parquet := io.BytesIO())
+    for content in (both.getvalue(), together.write_ndjson(), parquet.getvalue()):
+        prepared = read(content, text_column="text")
+        assert (prepared.kind, prepared.items.content(1)) == ("text", {"text": "another thing"})
+        assert prepared.pool.features.matrix.tolist() == vectors.tolist()
+        assert prepared.pool.twins.tolist() == [0, 1, 0]
+        assert predict(prepared, array.getvalue())[1] == vectors.tolist()
+    assert read(array.getvalue()).pool.features.matrix.tolist() == vectors.tolist()
