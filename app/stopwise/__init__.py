@@ -4,12 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from stopwise.client import Client
     from stopwise.exports.model import load_model
 
-__all__ = ["load_model"]
+__all__ = ["Client", "load_model"]
 
 # Imported on first use, so that the command and the client do not pay for the models' libraries.
-_HOMES = {"load_model": "stopwise.exports.model"}
+_HOMES = {"Client": "stopwise.client", "load_model": "stopwise.exports.model"}
 
 
 def __getattr__(name: str) -> Any:

@@ -48,7 +48,7 @@ def _write(data: Any, folder: Path) -> Path:
         np.save(path := folder / "items.npy", _numbers(data), allow_pickle=False)
     else:
         # JSON keeps numbers and texts apart, so nothing about the file has to be guessed.
-        (path := folder / "items.json").write_bytes(msgspec.json.encode(_records(data), enc_hook=_plain))
+        (path := folder / "items.json").write_bytes(msgspec.json.encode(_records(data), enc_hook=plain))
     return path
 
 
@@ -88,5 +88,6 @@ def _records(data: Any) -> list[Any]:
     )
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """For JSON, a NumPy value or a date as a built-in one."""
     return value.tolist() if hasattr(value, "tolist") else str(value)

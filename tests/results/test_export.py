@@ -94,3 +94,12 @@ def test_an_export_follows_a_correction(new_queue):
     for revision, label in enumerate("ab"):
         ok(queue.answer(query | {"revision": revision}, label=label))
         assert read(queue, "jsonl")[int(query["item"]["id"])]["label"] == label
+
+
+def test_added_rows_may_be_of_other_types(http):
+    dataset = upload(
+        http, as_jsonl({"size": n * n % 5_003, "age": n % 7} for n in range(3_001)), "items.jsonl"
+    )
+    added = as_jsonl([{"size": 3, "age": 1.5}])
+    ok(http.post(f"/v1/datasets/{dataset}/items", files={"file": ("more.jsonl", added)}))
+    assert [row["age"] for row in read(Queue(http, dataset, None), "parquet", columns=True)[-2:]] == [4, 1.5]

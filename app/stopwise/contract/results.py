@@ -24,6 +24,15 @@ class Predictions(Reply):
     trained_on: int
 
 
+class Explanation(Reply):
+    label: str
+    """The most probable class, which is what is explained."""
+    png: str
+    """In base64: the picture with the detections that spoke for that class."""
+    weights: dict[str, float]
+    """Each feature type's share of the classifiers that tell this class from others."""
+
+
 class Suspect(Reply):
     item: Item
     label: str

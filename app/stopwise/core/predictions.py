@@ -17,6 +17,7 @@ from stopwise.core.pool import Features, Floats, Indices, Pool
 NO_LABEL = -1
 HUMAN, IMPORTED, MODEL = (get_args(Source).index(name) for name in ("human", "imported", "model"))
 _CELLS_AT_ONCE = 2_000_000
+_JUNK = 0.5
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Predictor:
         for start in range(0, len(rows) if self.classes else 0, step):
             part = slice(start, start + step)
             codes[part], confidence[part] = choose(self.model.probabilities(features, rows[part]), self.costs)
-        marks = {"unnameable": self.junk.chances(features, rows) > 0.5} if self.junk else {}
+        marks = {"unnameable": self.junk.chances(features, rows) > _JUNK} if self.junk else {}
         return {"label": codes, "confidence": confidence.round(6)} | marks
 
     def records(self, ids: Sequence[str], features: Features, classes: Sequence[str]) -> list[dict[str, Any]]:
@@ -83,7 +84,7 @@ class PoolLabels:
         """What `Predictor.predict` gives, and each item's `source` as an index."""
         pool, twins = self._pool, self._pool.twins[rows]
         label, source = self._label[twins].astype(np.int64), self._source[twins]
-        found = {
+        found: dict[str, NDArray[Any]] = {
             "label": label,
             "source": source,
             "confidence": self._confidence[twins].astype(float).round(6),
@@ -95,6 +96,11 @@ class PoolLabels:
         items, spread = np.unique(twins[unknown], return_inverse=True)
         for name, values in self._predictor.predict(pool.features, items).items():
             found[name][unknown] = values[spread]
+        if self._standing and self._predictor.junk:
+            by_model = source == MODEL
+            found["unnameable"][by_model] = (
+                self._predictor.junk.chances(pool.features, twins[by_model]) > _JUNK
+            )
 
         # Where the file gave identical rows different labels, each keeps its own.
         from_file = (pool.given[rows] >= 0) & ~self._in_log[twins]

@@ -96,7 +96,8 @@ def _read(archive: zipfile.ZipFile) -> SavedModel:
         fields: dict[str, Any] = {
             name: array if array.ndim else array.item() for name, array in found.items()
         }
-        junk = Detector(**fields | {"space": Space(Features(found["space"]))})
+        fields["space"] = Space(Features(found["space"]))
+        junk = Detector(**fields)
     spec = QueueSpec.model_construct(
         dataset=card.dataset, classes=list(card.class_counts), mistake_weights=card.mistake_weights
     )

@@ -1,6 +1,6 @@
 """An export's rows, as a few at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import get_args
 
@@ -16,13 +16,16 @@ _MOST_ROWS = 65_536
 _MOST_BYTES = 2**23
 _SAMPLE = 1_000
 
+Schema = dict[str, pl.DataType]
+
 
 class Rows:
-    def __init__(self, items: Items, labels: PoolLabels, classes: Sequence[str], columns: bool) -> None:
+    def __init__(self, items: Items, labels: PoolLabels, classes: Sequence[str], originals: Schema) -> None:
+        """`originals` are those of the data set's own columns to add."""
         self.items = items
         self._labels = labels
         self._classes = pl.Series([*classes, None], dtype=pl.String)
-        self.originals = _schema_of(items.contents) if columns else {}
+        self.originals = originals
         self.schema = self._frame(slice(0, 0)).schema
 
     def __len__(self) -> int:
@@ -47,7 +50,7 @@ class Rows:
         )
         if not self.originals:
             return frame
-        lines = b"\n".join(line.rstrip() for line in _cut(self.items.contents, rows))
+        lines = _lines(_cut(self.items.contents, rows))
         originals = (
             pl.read_ndjson(lines, schema=self.originals) if lines else pl.DataFrame(schema=self.originals)
         )
@@ -61,12 +64,21 @@ def _cut(packed: Packed, rows: slice) -> list[bytes]:
     return [data[start:stop] for start, stop in pairwise((offsets - offsets[0]).tolist())]
 
 
-def _schema_of(contents: Packed) -> dict[str, pl.DataType]:
-    """From rows all over the data set. A column that is blank in all of them is written as text."""
-    count = min(_SAMPLE, len(contents), max(_MOST_BYTES * len(contents) // len(contents.data), 2))
-    positions = np.linspace(0, len(contents) - 1, count).astype(int).tolist()
-    sample = pl.read_ndjson(b"\n".join(contents[at].rstrip() for at in positions), infer_schema_length=None)
-    return {name: pl.String() if dtype == pl.Null else dtype for name, dtype in sample.schema.items()}
+def schema_of(contents: Packed, *, is_one_file: bool) -> Schema:
+    """A column has one type within a file, so a sample shows it. One that is blank there counts as text."""
+    step = min(_SAMPLE, max(_MOST_BYTES * len(contents) // len(contents.data), 1))
+    batches: Iterable[Iterable[bytes]]
+    if is_one_file:
+        batches = [(contents[at] for at in range(0, len(contents), -(-len(contents) // step)))]
+    else:
+        batches = (_cut(contents, slice(at, at + step)) for at in range(0, len(contents), step))
+    kinds = (pl.read_ndjson(_lines(batch), infer_schema_length=None).clear() for batch in batches)
+    schema = pl.concat(kinds, how="diagonal_relaxed").schema
+    return {name: pl.String() if dtype == pl.Null else dtype for name, dtype in schema.items()}
+
+
+def _lines(records: Iterable[bytes]) -> bytes:
+    return b"\n".join(record.rstrip() for record in records)
 
 
 def _free_names(names: list[str], reserved: list[str]) -> list[str]:

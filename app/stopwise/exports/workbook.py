@@ -84,14 +84,9 @@ def _check(rows: Rows) -> None:
 
     if len(rows) > _MOST_ROWS or len(rows.schema) > _MOST_COLUMNS:
         raise refuse(f"at most {_MOST_ROWS:,} rows and {_MOST_COLUMNS:,} columns")
-    items = rows.items
-    for position in (
-        np.flatnonzero(np.diff(items.contents.offsets) > _MOST_CHARACTERS) if rows.originals else ()
-    ):
-        if any(
-            len(str(cell).encode("utf-16-le")) > 2 * _MOST_CHARACTERS
-            for cell in items.content(position).values()
-        ):
-            raise refuse(
-                f"at most {_MOST_CHARACTERS:,} characters a cell, and item {items.id(position)!r} has more"
-            )
+    if rows.originals:
+        for position in np.flatnonzero(np.diff(rows.items.contents.offsets) > _MOST_CHARACTERS).tolist():
+            cells = rows.items.content(position).values()
+            if any(len(str(cell).encode("utf-16-le")) > 2 * _MOST_CHARACTERS for cell in cells):
+                item = rows.items.id(position)
+                raise refuse(f"at most {_MOST_CHARACTERS:,} characters a cell, and item {item!r} has more")

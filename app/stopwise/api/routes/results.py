@@ -1,11 +1,12 @@
+from base64 import b64decode
 from collections.abc import AsyncIterator
-from typing import Any
+from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response, UploadFile
 from fastapi.responses import StreamingResponse
 
 from stopwise.api.access import Watched, runtime_of
-from stopwise.contract.results import ExportFormat, Predictions
+from stopwise.contract.results import Explanation, ExportFormat, Predictions
 from stopwise.service import tasks
 from stopwise.service.desk import Desk
 
@@ -48,6 +49,16 @@ async def predict(request: Request, desk: Watched, file: UploadFile) -> Response
     filename = "".join(filter(str.isprintable, file.filename or ""))[-200:]
     parts = await _output(request, desk, "predict", file=file.file, filename=filename)
     return StreamingResponse(parts, media_type="application/json")
+
+
+@router.get("/explanation", response_model=Explanation, responses={200: {"content": {"image/png": {}}}})
+async def explain(
+    request: Request, desk: Watched, item: str, format: Literal["json", "png"] = "json"
+) -> Explanation | Response:
+    """Why the model gives an image its class. Needs `features=classic`, and AdaBoost or LPBoost."""
+    runtime = runtime_of(request)
+    found = Explanation(**await runtime.ask_worker(desk, "explain", item=await runtime.run(desk.find, item)))
+    return Response(b64decode(found.png), media_type="image/png") if format == "png" else found
 
 
 def _attachment(parts: AsyncIterator[bytes], media_type: str, filename: str) -> Response:

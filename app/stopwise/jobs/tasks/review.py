@@ -15,6 +15,14 @@ def run(bench: Workbench, task_id: str) -> dict[str, Any]:
     judge = training.learner
     if ledger.spec.learner != "auto":
         judge = methods.load("learners", "auto")(training.features, ledger.spec.seed)
-    by_people = np.isin(training.items, [item for item, label in ledger.labels.items() if label.annotator])
-    ranking = rank(judge, training.items, training.labels, training.classes, by_people)
+    # An audit's labels do not train the queue's model, but can be wrong like any others.
+    audited = {
+        item: name for item in ledger.labels.keys() & ledger.held_out if (name := ledger.labels[item].name)
+    }
+    items = np.append(training.items, np.fromiter(audited, np.int64))
+    labels = np.append(
+        training.labels, np.fromiter(map(ledger.spec.classes.index, audited.values()), np.int64)
+    )
+    by_people = np.isin(items, [item for item, label in ledger.labels.items() if label.annotator])
+    ranking = rank(judge, items, labels, training.classes, by_people)
     return {"classes": ledger.spec.classes, "arrays": bench.site.blobs.put_arrays(task_id, ranking)}

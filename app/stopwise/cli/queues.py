@@ -1,0 +1,93 @@
+import time
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from stopwise.cli._remote import remote, show
+
+if TYPE_CHECKING:
+    from stopwise.client import Client
+    from stopwise.contract.queues import QueueStatus
+
+
+@click.command()
+@click.argument("name")
+@click.option("--dataset", help="[default: NAME]")
+@click.option("--classes", default="", help="Separated by commas.")
+@click.option("--class", "exact_classes", multiple=True, help="One class, which may hold a comma. Repeat it.")
+@click.option("--gamma", type=float, help="The drop in error rate that one label must buy.")
+@click.option(
+    "--prices",
+    type=(float, float, float),
+    metavar="LABEL ERROR PREDICTIONS",
+    help="In place of gamma: what a label and a mistake cost, and how many predictions will be made.",
+)
+@click.option("--max-error", type=float, help="Label the whole data set with at most this share wrong.")
+@click.option("--confidence", type=float, help="That --max-error holds.  [default: 0.95]")
+@click.option("--budget", type=int, help="The most labels to pay for.")
+@click.option("--open-classes", is_flag=True, help="Let an answer name a new class.")
+@click.option("--learner")
+@click.option("--sampling")
+@click.option("--stopping")
+@click.option("--max-lag", type=int)
+@click.option("--seed", type=int)
+@remote
+def create(
+    client: "Client",
+    name: str,
+    classes: str,
+    exact_classes: tuple[str, ...],
+    prices: tuple[float, float, float] | None,
+    max_error: float | None,
+    confidence: float | None,
+    **settings: Any,
+) -> None:
+    """Make the label queue NAME."""
+    if prices:
+        settings["prices"] = dict(zip(("label", "error", "predictions"), prices, strict=True))
+    if max_error is not None:
+        settings["goal"] = {"kind": "dataset", "max_error": max_error}
+        settings["goal"] |= {} if confidence is None else {"confidence": confidence}
+    elif confidence is not None:
+        raise click.UsageError("--confidence needs --max-error.")
+    names = [*filter(None, map(str.strip, classes.split(","))), *exact_classes]
+    created = client.create_queue(name, classes=names, **settings).status()
+    show(created, f"{name} is ready to label at {client.url}")
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option("--watch", is_flag=True, help="Write a line at each change, until the queue stops.")
+@remote
+def status(client: "Client", name: str | None, watch: bool) -> None:
+    """Show the queue NAME, or all queues."""
+    if not name:
+        if watch:
+            raise click.UsageError("--watch needs the name of a queue.")
+        queues = client.queues()
+        return show({"queues": queues}, *map(_describe, queues) if queues else ["There is no queue yet."])
+    shown = None
+    while True:
+        now = client.queue(name).status(wait=1)
+        if shown != (shown := _describe(now)):
+            show(now, shown)
+        if not watch or now.status == "stopped":
+            return None
+        time.sleep(1)
+
+
+def _describe(queue: "QueueStatus") -> str:
+    error = queue.expected_error
+    text = f"{queue.name}: {queue.status}, {queue.labels:,} labels, "
+    if queue.certification:
+        text += f"phase: {queue.certification.phase}."
+        to_go = queue.certification.labels_to_go
+    else:
+        text += f"expected error {error.mean:.1%} ({error.low:.1%} to {error.high:.1%})."
+        to_go = queue.forecast.labels if queue.forecast else None
+    trouble = queue.workers.error or (None if queue.workers.alive else "No worker is running.")
+    outlook = queue.stop.detail if queue.stop else to_go and f"About {to_go:,} to go."
+    return " ".join(filter(None, [text, outlook or None, trouble]))
+
+
+COMMANDS = [create, status]

@@ -1,0 +1,1 @@
+"""Bridges to other labelling tools. They use only the client."""

@@ -1,0 +1,1 @@
+"""An active-learning loop for Label Studio's free edition, by polling."""

@@ -1,0 +1,1 @@
+"""What users leave with: the review list against cleanlab, and large exports."""

@@ -1,0 +1,71 @@
+"""How soon an export of 1,000,000 rows starts, how long it takes, and the memory that it needs. Linux only.
+
+uv run python -m benchmarks.results.export [ROWS]
+"""
+
+import re
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import polars as pl
+
+import stopwise
+from tests.helpers import blobs
+from tests.servers import serving
+
+# Enough to be sure that rows have come, and not only a header.
+FIRST_BYTES = 10_000
+
+
+def megabytes(pid, field):
+    return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
+class Sink:
+    def __init__(self):
+        self.size, self.started, self.first = 0, time.perf_counter(), None
+
+    def write(self, part):
+        self.size += len(part)
+        if self.first is None and self.size >= FIRST_BYTES:
+            self.first = time.perf_counter() - self.started
+
+
+def measure(server, queue, format, columns):
+    worker, sink = server.worker_pid(), Sink()
+    download = threading.Thread(
+        target=queue.export_to, args=[sink], kwargs={"format": format, "columns": columns}
+    )
+    used = [megabytes(worker, "RssAnon")]
+    download.start()
+    while download.is_alive():
+        download.join(0.05)
+        used.append(megabytes(worker, "RssAnon"))
+    seconds = time.perf_counter() - sink.started
+    print(
+        f"{format:8}{columns!s:6} first rows {sink.first:.2f} s, all {seconds:5.1f} s, "
+        f"{sink.size / 1e6:4.0f} MB; API peak {megabytes(server.process.pid, 'VmHWM'):.0f} MB, "
+        f"worker +{max(used) - used[0]:.0f} MB",
+        flush=True,
+    )
+
+
+def main(count=1_000_000):
+    features, truth = blobs(count)
+    with tempfile.TemporaryDirectory() as folder, serving(folder) as server:
+        client = stopwise.Client(server.url, server.token)
+        client.upload("large", pl.DataFrame(features))
+        queue = client.create_queue("large", classes=["a", "b"], stopping="never", budget=200)
+        for query in queue.queries("script"):
+            query.answer(truth[int(query.item.id)])
+        queue.status(wait=600)
+        for columns in (False, True):
+            for format in ("csv", "jsonl", "parquet", "xlsx"):
+                measure(server, queue, format, columns)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,51 @@
+"""What needs no Label Studio. The whole loop is in real_label_studio.py."""
+
+import pytest
+
+from stopwise.connectors.label_studio.form import UNNAMEABLE, Form
+from stopwise.contract.labelling import Item
+from stopwise.errors import InvalidInput
+from tests.helpers import ok, problem
+
+CHOICES = '<Choices name="c" toName="i"><Choice value="a"/></Choices>'
+
+
+def test_class_names_stay_text():
+    classes = ['"/><HyperText value="x', "$text", "a & b"]
+    form = Form(str(Form.new("text", classes)))
+    assert form.choices == [*classes, UNNAMEABLE]
+    assert form.data(Item(id="0", fields={}, text="<b>"), None) == {"text": "<b>"}
+    assert 'value="$text"' not in str(form).partition("<Choices")[2]
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        f'<HyperText name="i" value="$text"/>{CHOICES}',
+        f'<Text name="i" value="$text" valueType="url"/>{CHOICES}',
+        f'<Image name="i" value="$text"/>{CHOICES}',
+        '<Text name="i" value="$text"/><Choices name="c" toName="i" choice="multiple"/>',
+        '<Text name="i" value="$text"/>',
+        CHOICES,
+    ],
+)
+def test_an_unfit_project_is_refused(view):
+    with pytest.raises(InvalidInput, match="does not fit"):
+        Form(f"<View>{view}</View>").check("text")
+
+
+def test_a_handover_credits_the_person_and_keeps_the_budget(new_queue, http):
+    queue = new_queue(budget=1, stopping="never")
+    query = queue.next("feeder")
+    move = {"item": query["item"]["id"], "holder": "feeder", "to": "ann", "held_for": 7}
+    problem(queue.post("handovers", **move | {"holder": "other"}), 409, "held_by_another")
+    assert ok(queue.post("handovers", **move))["item"] == ok(queue.post("handovers", **move))["item"]
+    ok(queue.post("skips", item=move["item"], annotator="ann", next=False))
+    other = queue.next("ann")
+    problem(queue.post("handovers", **move), 409, "over_budget")
+    ok(queue.post("handovers", item=other["item"]["id"], holder="ann", to="bob", held_for=7))
+    ok(queue.answer(other, "bob"))
+    problem(queue.post("handovers", **move | {"item": other["item"]["id"]}), 409, "not_held")
+    _, bob = ok(http.get(f"{queue.path}/annotators"))["annotators"]
+    assert (bob["name"], bob["labels"]) == ("bob", 1)
+    assert bob["seconds_per_label"] >= 7
