@@ -137,3 +137,11 @@ def test_own_embeddings_stand_for_the_text_and_need_no_model(read, predict, monk
         assert prepared.pool.twins.tolist() == [0, 1, 0]
         assert predict(prepared, array.getvalue())[1] == vectors.tolist()
     assert read(array.getvalue()).pool.features.matrix.tolist() == vectors.tolist()
+
+
+def test_a_named_column_shows_the_header_where_the_layout_cannot(read):
+    assert len(read("Source,CRM\n\nc,label\nu,p\nv,n\n", label_column="label").items) == 2
+    stray_note = "c,\nu,\nv,check\nw,\nz,\n"
+    assert len(read(stray_note, category_columns=["c"]).items) == 4
+    with pytest.raises(InvalidInput, match="header_row"):
+        read(stray_note)

@@ -34,6 +34,7 @@ _LEARNED = get_args(Learned)
 def prepare_table(path: Path, filename: str, options: ReadOptions, context: Context) -> Prepared:
     check_choice(options)
     named = [options.id_column, options.label_column, options.text_column]
+    named += [*options.ignore_columns, *options.number_columns, *options.category_columns]
     table = read_table(path, filename, options, [name for name in named if name])
     roles = _roles(table, options)
     holder = {role: name for name, role in roles.items()}

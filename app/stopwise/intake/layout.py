@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import pairwise
+from statistics import median
 
 import numpy as np
 import polars as pl
@@ -46,33 +47,26 @@ def find_header(head: list[Row], options: ReadOptions, known: Collection[str]) -
 
 
 def _guess_header(grid: list[Row], known: Collection[str]) -> int:
-    filled = [len(row) - row.count("") for row in grid]
     rows = [row for row in grid if any(row)]
-    # A few hundred columns tell as much as thousands.
     used = [j for j, cells in enumerate(zip(*rows, strict=True)) if any(cells)]
-    body = rows[max(len(rows) // 2, 1) :]
-    numeric = [j for j in used[:100] if _mostly_figures([row[j] for row in body])]
+    # A hundred columns tell as much as thousands.
+    numeric = [j for j in used[:100] if _mostly_figures([row[j] for row in rows[max(len(rows) // 2, 1) :]])]
+    index = _likeliest_header(grid, used, numeric)
 
-    def names_numbers(row: Row) -> bool:
-        return bool(numeric) and all(_is_word(row[j]) for j in numeric)
+    def named(row: Row) -> int:
+        return len(names.intersection(map(fold, row)))
 
-    # A title fills few cells. An index column, as pandas writes it, has no name.
-    wide = (i for i, row in enumerate(grid) if filled[i] and 2 * (filled[i] + (not row[used[0]])) > len(used))
-    index = next(wide, grid.index(rows[0]))
-    for later in range(index + 1, min(index + 20, len(grid) - 1)):
-        fuller, apart = filled[later] > max(filled[:later]), not filled[later - 1]
-        wordy = not any(map(_FIGURES.fullmatch, grid[later]))
-        if wordy and (fuller or apart if names_numbers(grid[later]) else fuller and apart):
-            index = later
-            break
-
+    names = set(map(fold, known))
+    if names and not named(grid[index]):
+        index = max([index, *range(min(len(grid), 20))], key=lambda at: named(grid[at]))
     header, below = grid[index], [row for row in grid[index + 1 :] if any(row)]
-    named = set(map(fold, known)) & set(map(fold, header))
-    if not named and _is_data(header, below, used[:100], numeric):
+    # A line that is as full as the rows of data may be the true header, not a title.
+    crowded = index and below and _filled(grid[index - 1]) >= median(map(_filled, below))
+    if not named(header) and (crowded or _is_data(header, below, used[:100], numeric)):
         raise InvalidInput(
             "no_header",
-            f"Row {index + 1} looks like data, not column names: {listing(header, 5)}. Set header_row=0 "
-            "if the table has no header, or header_row to the number of the row that is one.",
+            f"The file is not a table with a clear header: row {index + 1} looks like data: "
+            f"{listing(header, 5)}. Set header_row to the row of column names, or to 0 if there is none.",
         )
     if len(below) > 2 and len(numeric) > 1 and _is_second_header(below[0], header, numeric):
         number = grid.index(below[0], index + 1) + 1
@@ -81,6 +75,25 @@ def _guess_header(grid: list[Row], known: Collection[str]) -> int:
             f"Row {number} looks like units or a second header: {listing(below[0], 5)}. Delete it, or set "
             f"skip_rows={number}, or header_row={number} to take the column names from it.",
         )
+    return index
+
+
+def _filled(row: Row) -> int:
+    return len(row) - row.count("")
+
+
+def _likeliest_header(grid: list[Row], used: list[int], numeric: list[int]) -> int:
+    """The first row that fills most columns, unless a row of words soon after it has a better claim."""
+    filled = list(map(_filled, grid))
+    # An index column, as pandas writes it, has no name.
+    wide = [i for i, row in enumerate(grid) if filled[i] and 2 * (filled[i] + (not row[used[0]])) > len(used)]
+    index = wide[0] if wide else filled.index(max(filled))
+    for later in range(index + 1, min(index + 20, len(grid) - 1)):
+        fuller, apart = filled[later] > max(filled[:later]), not filled[later - 1]
+        names_numbers = numeric and all(_is_word(grid[later][j]) for j in numeric)
+        claims = (fuller or apart) if names_numbers else (fuller and apart)
+        if claims and not any(map(_FIGURES.fullmatch, grid[later])):
+            return later
     return index
 
 
