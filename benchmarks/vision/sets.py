@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,11 @@ class Labelled:
     """Without its labels."""
     labels: Indices
     classes: list[str]
+
+    def revealed(self, *classes: str) -> Pool:
+        """With the labels of those classes, by default all. A simulation leaves the other items out."""
+        kept = np.isin(np.array(self.classes)[self.labels], classes or self.classes)
+        return replace(self.pool, given=np.where(kept, self.labels, -1), given_names=self.classes)
 
 
 def load(data: Path, name: str, features: str) -> Labelled:

@@ -30,29 +30,32 @@ def copy_images(source: Path, target: Path, chosen: slice, copies: int = 1) -> P
 
 
 def embedding(data: Path, folder: Path) -> None:
-    """From the zip to vectors, with the model loaded. Only our side also makes the pictures to show."""
+    """From the zip to vectors, in CPU time, best of two. Only our side also makes the pictures to show.
+
+    torch gets one thread, so that waiting for its other threads is not counted against it.
+    """
     if not _PEER.exists():
         subprocess.run(["uv", "venv", "-q", "--seed", _PEER], check=True)
         subprocess.run(
             [_PEER / "bin/pip", "install", "-q", "torch==2.13.0", "transformers==5.27.1", "pillow"],
             check=True,
         )
-    for name, step in (("caltech7", 48), ("flowers", 8)):
+    for name, step in (("caltech7", 96), ("flowers", 16)):
         path = copy_images(data / "images" / f"{name}.zip", folder / "some.zip", slice(0, 768, step))
         ours = []
-        for _ in range(3):
-            started = time.perf_counter()
+        for _ in range(2):
+            started = time.process_time()
             vectors = prepare(path, path.name, ReadOptions()).pool.features.matrix
-            ours.append(time.perf_counter() - started)
+            ours.append(time.process_time() - started)
         command = [_PEER / "bin/python", Path(__file__).with_name("torch_side.py"), path]
         peer = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-        batch, seconds = min(peer["seconds"].items(), key=lambda pair: pair[1])
         cosines = (vectors * peer["vectors"]).sum(axis=1) / np.linalg.norm(peer["vectors"], axis=1)
-        print(
-            f"{len(vectors)} of {name}: {len(vectors) / min(ours):.1f} images/s, torch {len(vectors) / seconds:.1f} "
-            f"at its best batch size ({batch}): {seconds / min(ours):.1f}x. "
-            f"Cosine to torch's vectors: mean {cosines.mean():.3f}, least {cosines.min():.3f}"
-        )
+        print(f"{len(vectors)} of {name}: {len(vectors) / min(ours):.1f} images per CPU second")
+        print(f"  cosine to torch's float32 vectors: mean {cosines.mean():.3f}, least {cosines.min():.3f}")
+        for precision, seconds in peer["seconds"].items():
+            print(
+                f"  torch, {precision}: {len(vectors) / seconds:.1f} images per CPU second, {seconds / min(ours):.1f}x"
+            )
 
 
 class Afresh:
@@ -120,7 +123,8 @@ def _prepare_classic(path: Path, cache: Path) -> str:
         path, path.name, ReadOptions(features="classic"), Context(cache=cache)
     ).pool.features.matrix.shape
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
-    return f"{shape}: {time.perf_counter() - started:.0f} s, {time.process_time():.0f} s of CPU, peak {peak:.0f} MB"
+    seconds = time.perf_counter() - started
+    return f"{shape}: {seconds:.0f} s, {time.process_time():.0f} s of CPU, peak {peak:.0f} MB"
 
 
 if __name__ == "__main__":

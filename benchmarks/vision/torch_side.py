@@ -18,8 +18,9 @@ def embed(archive, processor, model, batch):
     names, vectors = archive.namelist(), []
     for first in range(0, len(names), batch):
         images = [Image.open(io.BytesIO(archive.read(name))).convert("RGB") for name in names[first:][:batch]]
+        pixels = processor(images, return_tensors="pt").pixel_values
         with torch.inference_mode():
-            vectors.append(model(**processor(images, return_tensors="pt")).pooler_output.numpy())
+            vectors.append(model(pixels.to(model.dtype)).pooler_output.float().numpy())
     return np.concatenate(vectors)
 
 
@@ -28,12 +29,12 @@ if __name__ == "__main__":
     processor = AutoImageProcessor.from_pretrained(
         MODEL, size={"height": 224, "width": 224}, do_center_crop=False
     )
-    model = AutoModel.from_pretrained(MODEL).eval()
+    torch.set_num_threads(1)
     archive, seconds = zipfile.ZipFile(sys.argv[1]), {}
-    with torch.inference_mode():
-        model(torch.zeros(1, 3, 224, 224))
-    for batch in (1, 4, 16):
-        started = time.perf_counter()
-        vectors = embed(archive, processor, model, batch)
-        seconds[batch] = time.perf_counter() - started
+    for precision in ("bfloat16", "float32"):
+        model = AutoModel.from_pretrained(MODEL, dtype=precision).eval()
+        for batch in (1, 8):
+            started = time.process_time()
+            vectors = embed(archive, processor, model, batch)
+            seconds[precision] = min(seconds.get(precision, np.inf), time.process_time() - started)
     print(json.dumps({"seconds": seconds, "vectors": vectors.tolist()}))

@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from stopwise.contract.datasets import ReadOptions
 from stopwise.errors import InvalidInput, TooLarge
 from stopwise.features.prepare import encode
 from stopwise.features.prepared import Context
 from stopwise.features.vision import classic
+from stopwise.features.vision.prepare import prepare_images
 from stopwise.intake import images_archive
 from tests.vision.pictures import ids, prepared, saved, scene, scenes, zipped
 
@@ -111,6 +113,14 @@ def test_predict_takes_one_image_or_a_zip_and_names_a_broken_image(tmp_path):
     ]
     with pytest.raises(InvalidInput, match=r"'cut\.png' cannot be used"):
         encode(zipped(tmp_path, {"1.png": ONE, "cut.png": ONE[:90]}), "x.zip", result.encoder)
+
+
+def test_added_images_get_the_same_features_and_a_broken_one_is_listed(tmp_path):
+    old = prepared(zipped(tmp_path, scenes([0])), folder_labels=True)
+    path = zipped(tmp_path, {"new.png": OTHER, "cut.png": ONE[:90]})
+    new = prepare_images(path, ReadOptions(features="classic", folder_labels=True), Context(), old.encoder)
+    np.testing.assert_array_equal(new.pool.features.matrix, old.pool.features.matrix[1:])
+    assert [file.name for file in new.report.skipped] == ["cut.png"]
 
 
 def test_work_resumes_after_a_crash_and_progress_only_rises(tmp_path, monkeypatch):

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -45,12 +45,15 @@ class Entry:
         return PurePosixPath(self.name).suffix.lower() in _SUFFIXES
 
 
-def single_file(path: Path, name: str) -> Entry:
+def open_images(path: Path, filename: str) -> AbstractContextManager[list[Entry]]:
+    """A zip, or one image on its own."""
+
     def read() -> bytes:
         _check_size(path.stat().st_size)
         return path.read_bytes()
 
-    return Entry(name, read)
+    with path.open("rb") as file:
+        return open_archive(path) if file.read(2) == b"PK" else nullcontext([Entry(filename, read)])
 
 
 @contextmanager

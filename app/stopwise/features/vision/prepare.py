@@ -1,10 +1,8 @@
 """A zip of images to items and features, and later images to the same features."""
 
 from collections import Counter
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from zipfile import is_zipfile
 
 import msgspec
 import numpy as np
@@ -15,7 +13,7 @@ from stopwise.errors import Conflict, InvalidInput
 from stopwise.features.prepared import Context, Encoder, Prepared
 from stopwise.features.vision.resources import Spool
 from stopwise.features.vision.scan import Scan, scan
-from stopwise.intake.images_archive import Entry, open_archive, single_file
+from stopwise.intake.images_archive import Entry, open_archive, open_images
 from stopwise.items import Items, Packed
 
 _VERSION = 1
@@ -24,12 +22,14 @@ _SCAN_SHARE = 0.8
 """The part of the time for classic features that goes before the clustering."""
 
 
-def prepare_images(path: Path, options: ReadOptions, context: Context, like: Encoder | None = None) -> Prepared:
+def prepare_images(
+    path: Path, options: ReadOptions, context: Context, like: Encoder | None = None
+) -> Prepared:
     """With `like`, the images join the data set that has that encoder."""
     _check(options)
     recipe = {"kind": "image", "features": options.features, "model": options.model}
     with open_archive(path) as entries, Spool(context.cache) as spool:
-        found, features, encoder = _featurise(entries, like or Encoder(recipe), spool, context, fitted=bool(like))
+        found, features, encoder = _featurise(entries, like or Encoder(recipe), spool, context, strict=False)
         pictures = Packed(spool.mapped("picture"), found.offsets("picture"))
         _, first, kind = np.unique(spool.mapped("digest"), axis=0, return_index=True, return_inverse=True)
     twins = first[kind]
@@ -40,6 +40,8 @@ def prepare_images(path: Path, options: ReadOptions, context: Context, like: Enc
 
     labels = _folder_labels(found.names) if options.folder_labels else [""] * len(ids)
     counts = dict(sorted(Counter(filter(None, labels)).items()))
+    if options.folder_labels and not (counts or like):
+        raise InvalidInput("no_folders", "folder_labels is set, but no image of the zip is in a folder.")
     codes = {label: code for code, label in enumerate(counts)}
     pool = Pool(features, twins, np.array([codes.get(label, -1) for label in labels]), list(counts))
     report = Report(duplicates=len(ids) - len(first), labels=counts, skipped=found.skipped)
@@ -49,9 +51,8 @@ def prepare_images(path: Path, options: ReadOptions, context: Context, like: Enc
 def encode_images(
     path: Path, filename: str, encoder: Encoder, context: Context
 ) -> tuple[list[str], Features]:
-    source = open_archive(path) if is_zipfile(path) else nullcontext([single_file(path, filename)])
-    with source as entries, Spool(context.cache) as spool:
-        found, features, _ = _featurise(entries, encoder, spool, context, fitted=True)
+    with open_images(path, filename) as entries, Spool(context.cache) as spool:
+        found, features, _ = _featurise(entries, encoder, spool, context, strict=True)
     return found.names, features
 
 
@@ -62,52 +63,52 @@ def _check(options: ReadOptions) -> None:
         )
     if options.model and options.features == "classic":
         raise InvalidInput("bad_option", "features=classic uses no model. Leave out one of the two.")
-    for name in ("id_column", "label_column", "text_column", "ignore_columns"):
-        if getattr(options, name):
+    for name, value in options.model_dump(exclude_defaults=True).items():
+        if value and name not in ("features", "folder_labels", "model"):
             raise InvalidInput(
                 "bad_option",
-                f"A zip of images has no columns, so leave out {name}. Each image's id is its path, "
+                f"A zip of images is not a table, so leave out {name}. Each image's id is its path, "
                 "and folder_labels takes known labels from the names of the folders.",
             )
 
 
 def _featurise(
-    entries: list[Entry], encoder: Encoder, spool: Spool, context: Context, *, fitted: bool
+    entries: list[Entry], encoder: Encoder, spool: Spool, context: Context, *, strict: bool
 ) -> tuple[Scan, Features, Encoder]:
     featurise = _classic if encoder.recipe["features"] == "classic" else _embedded
-    return featurise(entries, encoder, spool, context, fitted)
+    return featurise(entries, encoder, spool, context, strict)
 
 
 def _embedded(
-    entries: list[Entry], encoder: Encoder, spool: Spool, context: Context, fitted: bool
+    entries: list[Entry], encoder: Encoder, spool: Spool, context: Context, strict: bool
 ) -> tuple[Scan, Features, Encoder]:
     from stopwise.features.vision.embedding import DEFAULT_MODEL, load_embedder
 
     model = encoder.recipe["model"] or DEFAULT_MODEL
     embedder = load_embedder(model)
-    if fitted and embedder.digest != encoder.recipe["weights"]:
+    if embedder.digest != encoder.recipe.get("weights", embedder.digest):
         raise Conflict(
             "model_changed",
             f"The weights of {model} are not those that prepared this data set. Put the earlier ones back, "
             "or upload the data set again.",
         )
     found = scan(
-        entries, embedder.describe, f"image {_VERSION} {embedder.digest}", spool, context, strict=fitted
+        entries, embedder.describe, f"image {_VERSION} {embedder.digest}", spool, context, strict=strict
     )
     recipe = encoder.recipe | {"model": model, "weights": embedder.digest}
     return found, Features(spool.mapped("matrix")), Encoder(recipe)
 
 
 def _classic(
-    entries: list[Entry], encoder: Encoder, spool: Spool, context: Context, fitted: bool
+    entries: list[Entry], encoder: Encoder, spool: Spool, context: Context, strict: bool
 ) -> tuple[Scan, Features, Encoder]:
     from stopwise.features.vision import classic, references
 
     classic.check_count(len(entries))
     early = replace(context, progress=lambda done: context.progress(done * _SCAN_SHARE))
     late = replace(context, progress=lambda done: context.progress(1 - (1 - done) * (1 - _SCAN_SHARE)))
-    found = scan(entries, classic.describe, f"image {_VERSION} classic", spool, early, strict=fitted)
-    if not fitted:
+    found = scan(entries, classic.describe, f"image {_VERSION} classic", spool, early, strict=strict)
+    if not encoder.arrays:
         encoder = Encoder(encoder.recipe, references.fit(found, late))
     features = references.measure(found, encoder.arrays)
     context.progress(1.0)
@@ -119,7 +120,4 @@ def _folder_labels(names: list[str]) -> list[str]:
     folders = [PurePosixPath(name).parent for name in names]
     top = min(folders, key=lambda folder: len(folder.parts))
     wraps_all = all(folder.is_relative_to(top) for folder in folders) and len(set(folders)) > 1
-    labels = ["" if wraps_all and folder == top else folder.name for folder in folders]
-    if not any(labels):
-        raise InvalidInput("no_folders", "folder_labels is set, but no image of the zip is in a folder.")
-    return labels
+    return ["" if wraps_all and folder == top else folder.name for folder in folders]

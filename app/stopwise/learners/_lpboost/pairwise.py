@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import combinations, permutations
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
 from stopwise.core.learning import Learner
@@ -17,6 +18,7 @@ from stopwise.learners._lpboost.regions import Regions
 SLACKS = (0.7, 0.4, 0.2, 0.08, 0.02)
 """Candidates for nu, as shares of the value above which always naming the larger class is optimal."""
 FOLDS = 3
+_ENOUGH_HELD_OUT = 200
 TOLERANCE = 0.25
 _TRIAL_TOLERANCE = 0.5
 _BLOCK = 4_096
@@ -74,40 +76,32 @@ class LPBoost(Learner):
         self._earlier, self._kept = self._kept, {}
         # Detections speak only for the first class of a pair, so with them both orders are needed.
         pairs = np.array(list((permutations if self._has_regions else combinations)(np.unique(labels), 2)))
-        folds = _folds(labels)
-        trials = {
-            fold: self._boost_pairs(pairs, items[folds != fold], labels[folds != fold], SLACKS)
-            for fold in range(FOLDS)
-            if fold in folds
-        }
-        choice = self._best_slack(pairs, trials, items, labels, folds)
+        trials = [
+            (held, self._boost_pairs(pairs, items[~held], labels[~held], SLACKS)) for held in _folds(labels)
+        ]
+        errors = np.zeros(len(SLACKS))
+        for held, by_slack in trials:
+            errors += [self._error(pairs, ensembles, items[held], labels[held]) for ensembles in by_slack]
+        choice = int(errors.argmin())
+
         ensembles = self._boost_pairs(pairs, items, labels, (SLACKS[choice],))[0]
         trained = _margins(ensembles, self.features, items, self.directions)
-        held_out = trained.copy()
-        for fold, by_slack in trials.items():
-            held = folds == fold
+        # Items of classes too small to hold out must stand in for themselves.
+        held_out, judged = trained.copy(), np.bincount(labels)[labels] < FOLDS
+        for held, by_slack in trials:
             held_out[held] = _margins(by_slack[choice], self.features, items[held], self.directions)
-        return ensembles, voting.Ballots(pairs, labels, classes, trained, held_out)
+            judged |= held
+        return ensembles, voting.Ballots(pairs, classes, trained, labels, held_out[judged], labels[judged])
 
-    def _best_slack(
-        self,
-        pairs: Indices,
-        trials: dict[int, list[list[Ensemble]]],
-        items: Indices,
-        labels: Indices,
-        folds: Indices,
-    ) -> int:
-        """By held-out error, smoothed so that it can tell apart candidates that make the same mistakes."""
-        errors = np.zeros(len(SLACKS))
-        for fold, by_slack in trials.items():
-            for choice, ensembles in enumerate(by_slack):
-                for (first, second), ensemble in zip(pairs, ensembles, strict=True):
-                    held = (folds == fold) & ((labels == first) | (labels == second))
-                    if held.any():
-                        margins = ensemble.margins(self.features, items[held], self.directions)
-                        margins *= np.where(labels[held] == first, 1, -1) / (np.abs(margins).mean() + 1e-9)
-                        errors[choice] += expit(-8 * margins).sum()
-        return int(errors.argmin())
+    def _error(self, pairs: Indices, ensembles: list[Ensemble], items: Indices, labels: Indices) -> float:
+        """Mistakes over all pairs, smoothed to tell apart candidates that make the same ones."""
+        error = 0.0
+        for (first, second), ensemble in zip(pairs, ensembles, strict=True):
+            if (of_pair := (labels == first) | (labels == second)).any():
+                margins = ensemble.margins(self.features, items[of_pair], self.directions)
+                margins *= np.where(labels[of_pair] == first, 1, -1) / (np.abs(margins).mean() + 1e-9)
+                error += expit(-8 * margins).sum()
+        return error
 
     def _boost_pairs(
         self, pairs: Indices, items: Indices, labels: Indices, slacks: tuple[float, ...]
@@ -137,13 +131,13 @@ class LPBoost(Learner):
         return Pairwise(arrays["pairs"], ensembles, vote, int(arrays["directions"].item()))
 
 
-def _folds(labels: Indices) -> Indices:
-    """Each class is dealt out in turn. One too small to spare an item is never held out, as fold -1."""
-    folds = np.full(len(labels), -1)
+def _folds(labels: Indices) -> list[NDArray[np.bool_]]:
+    """The items to hold out in turn, from each class that can spare some. Many labels need fewer turns."""
+    turns = np.full(len(labels), -1)
     for label in np.flatnonzero(np.bincount(labels) >= FOLDS):
         members = np.flatnonzero(labels == label)
-        folds[members] = np.arange(len(members)) % FOLDS
-    return folds
+        turns[members] = np.arange(len(members)) % FOLDS
+    return [turns == turn for turn in range(turns.max() + 1) if turn * len(labels) / FOLDS < _ENOUGH_HELD_OUT]
 
 
 def _margins(ensembles: list[Ensemble], features: Features, rows: Indices, directions: int) -> Floats:

@@ -35,12 +35,13 @@ class Ballots:
 
     pairs: Indices
     """For each classifier, the class of its positive margins and that of its negative ones."""
-    labels: Indices
     classes: int
     trained: Floats
     """Margins of the final classifiers, which have seen the item."""
+    labels: Indices
     held_out: Floats
     """Margins of classifiers trained without the item."""
+    held_out_labels: Indices
 
 
 def majority(ballots: Ballots) -> Vote:
@@ -55,7 +56,8 @@ def weighted(ballots: Ballots) -> Vote:
     from sklearn.svm import LinearSVC
 
     # Trained margins alone are too good to be true, and with few labels held-out ones are mostly noise.
-    margins, labels = np.vstack([ballots.trained, ballots.held_out]), np.tile(ballots.labels, 2)
+    margins = np.vstack([ballots.trained, ballots.held_out])
+    labels = np.concatenate([ballots.labels, ballots.held_out_labels])
     # A pair's soft margin may be 0.05 or 1, and the penalty should treat them alike.
     spread = np.maximum(np.sqrt(np.mean(margins**2, axis=0)), 1e-3)
     margins /= spread
@@ -68,7 +70,7 @@ def weighted(ballots: Ballots) -> Vote:
 
 def _calibrate(vote: Vote, ballots: Ballots) -> Vote:
     """Targets are smoothed by one label in all, so that a few right answers do not mean certainty."""
-    labels, seen = ballots.labels, np.unique(ballots.labels)
+    labels, seen = ballots.held_out_labels, np.unique(ballots.labels)
     scores = vote.scores(ballots.held_out)[:, seen]
     targets = ((labels[:, None] == seen) * len(labels) + 1 / len(seen)) / (len(labels) + 1)
 
