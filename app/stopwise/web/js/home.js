@@ -10,7 +10,7 @@ import { labelLink, outlook, progress, queueLink, statusPill, workerNotice } fro
 
 export function homePage(page) {
   live(page, 2, async () => {
-    const { queues } = await get("/v1/queues");
+    const { queues } = await get("/v1/queues", { seconds: 30 });
     update(page.root, queues.length ? overview(queues, page.me) : welcome(page.me));
   });
 }
@@ -18,7 +18,8 @@ export function homePage(page) {
 const newQueue = () => link([icon("plus"), "New queue"], "#/new", { class: "primary" });
 
 function welcome(me) {
-  if (me.role !== "admin") return blank("tag", "No queues yet", h("p", "They show here once an admin makes one."));
+  if (me.role !== "admin")
+    return blank("tag", "No queues yet", h("p", "They show here once an admin makes one."));
   return blank(
     "trend",
     "Label only what pays",
@@ -33,10 +34,21 @@ function overview(queues, me) {
   const summary = `${count(open.length)} of ${count(queues.length)} open · ${counted(labels, "label")} in all`;
   return [
     h("div.page-head", h("div", h("h1", "Queues"), h("p.soft", summary)), me.role === "admin" && newQueue()),
+    queues.length === 1 && queues[0].name === "demo" && me.role === "admin" && demoHint(),
     workerNotice({ alive: queues[0].workers.alive }),
-    h("ul.queues", queues.map((queue) => card(queue, me))),
+    h(
+      "ul.queues",
+      queues.map((queue) => card(queue, me)),
+    ),
   ];
 }
+
+const demoHint = () =>
+  h(
+    "div.card.demo",
+    h("p", "New here? The demo labels handwritten digits, and stops when more labels would not pay."),
+    link([icon("play"), "Open the demo"], queueLink("demo")),
+  );
 
 function card(queue, me) {
   const href = (me.role === "annotator" ? labelLink : queueLink)(queue.name);
@@ -47,7 +59,9 @@ function card(queue, me) {
       "dl.figures",
       figure("Expected error", queue.labels + queue.imported ? percent(queue.expected_error.mean) : "–"),
       figure("Labels", count(queue.labels)),
-      queue.spent.money === null ? figure("Items", count(queue.items)) : figure("Spent", money(queue.spent.money)),
+      queue.spent.money === null
+        ? figure("Items", count(queue.items))
+        : figure("Spent", money(queue.spent.money)),
     ),
     meter(progress(queue), queue.status),
     h(

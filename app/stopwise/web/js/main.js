@@ -16,7 +16,12 @@ const ROUTES = [
   { pattern: /^#?\/?$/, show: homePage, title: "Queues", roles: ["admin", "annotator", "viewer"] },
   { pattern: /^#\/new$/, show: startPage, title: "New queue", roles: ["admin"] },
   { pattern: /^#\/queues\/([\w.-]+)$/, show: queuePage, roles: ["admin", "viewer"] },
-  { pattern: /^#\/queues\/([\w.-]+)\/label$/, show: labelPage, title: "Label", roles: ["admin", "annotator"] },
+  {
+    pattern: /^#\/queues\/([\w.-]+)\/label$/,
+    show: labelPage,
+    title: "Label",
+    roles: ["admin", "annotator"],
+  },
 ];
 
 let me = null;
@@ -63,7 +68,7 @@ function newPage() {
   const { signal } = (visit = new AbortController());
   const [main, root] = [document.getElementById("page"), h("div.stack")];
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-  showTrouble(null);
+  showTrouble("looking", null);
   main.replaceChildren(root);
   main.focus({ preventScroll: true });
   scrollTo(0, 0);
@@ -94,7 +99,12 @@ function signOut(complaint) {
 
 function drawBar(queue, title) {
   const crumbs = [
-    queue && h(me.role === "annotator" ? "span" : "a", me.role === "annotator" ? {} : { href: queueLink(queue) }, queue),
+    queue &&
+      h(
+        me.role === "annotator" ? "span" : "a",
+        me.role === "annotator" ? {} : { href: queueLink(queue) },
+        queue,
+      ),
     title && title !== "Queues" && h("span", title),
   ];
   update(

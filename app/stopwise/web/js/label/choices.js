@@ -4,8 +4,15 @@ import { h, update } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 
 const NUMBER_KEYS = [..."1234567890"];
+const DOUBLE_CLICK_MS = 250;
 
-const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/[\s_-]+/g, " ").trim();
+const fold = (text) =>
+  text
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .toLowerCase()
+    .replace(/[\s_-]+/g, " ")
+    .trim();
 
 /** The classes that hold every word typed: an exact match first, then by where the match starts. */
 function search(classes, typed) {
@@ -36,14 +43,18 @@ export function classPicker({ choose, propose }) {
   let state = { classes: [] };
   let matches = [];
   let active = 0;
+  let lastClick = 0;
 
   const isLong = () => state.classes.length > NUMBER_KEYS.length;
 
   /** Each number key's class. Digits name themselves, and are typed where a class begins with one. */
   function keyed() {
-    if (state.classes.every((name) => /^\d$/.test(name))) return new Map(state.classes.map((name) => [name, name]));
+    if (state.classes.every((name) => /^\d$/.test(name)))
+      return new Map(state.classes.map((name) => [name, name]));
     if (input.value || (isLong() && state.classes.some((name) => /^\d/.test(name)))) return new Map();
-    return new Map(state.classes.slice(0, NUMBER_KEYS.length).map((name, index) => [NUMBER_KEYS[index], name]));
+    return new Map(
+      state.classes.slice(0, NUMBER_KEYS.length).map((name, index) => [NUMBER_KEYS[index], name]),
+    );
   }
 
   function find(text) {
@@ -58,6 +69,12 @@ export function classPicker({ choose, propose }) {
     choose(name);
   }
 
+  /** The next item shows so fast that the second half of a double click would answer for it. */
+  function click({ detail, timeStamp }, name) {
+    if (detail < 2 || timeStamp - lastClick > DOUBLE_CLICK_MS) pick(name);
+    lastClick = timeStamp;
+  }
+
   function draw(changes) {
     state = { ...state, ...changes };
     matches = search(state.classes, input.value);
@@ -65,7 +82,10 @@ export function classPicker({ choose, propose }) {
     const typed = input.value.trim();
     box.hidden = !isLong() && !input.value;
     list.classList.toggle("many", isLong());
-    list.classList.toggle("brief", state.classes.every((name) => name.length <= 2));
+    list.classList.toggle(
+      "brief",
+      state.classes.every((name) => name.length <= 2),
+    );
     update(
       list,
       matches.map((name, index) => {
@@ -74,8 +94,17 @@ export function classPicker({ choose, propose }) {
         const marks = [isActive && "active", name === state.marked && "marked"].filter(Boolean).join(" ");
         return h(
           "button.choice",
-          { type: "button", class: marks, "aria-keyshortcuts": keys.get(name), onclick: () => pick(name) },
-          h("bdi", name),
+          {
+            type: "button",
+            class: marks,
+            title: name.length > 30 && name,
+            "aria-keyshortcuts": keys.get(name),
+            onclick: (event) => click(event, name),
+          },
+          h(
+            "bdi",
+            name.split(/(?<=_)/).map((part) => [part, h("wbr")]),
+          ),
           key && key !== name && h("kbd", { "aria-hidden": "true" }, key),
         );
       }),

@@ -31,7 +31,9 @@ export class Loop {
 
   start() {
     return this.#take(async () => {
-      await sendLeftovers(this.page.name, this.annotator, (error) => this.#refused(error, "An earlier answer"));
+      await sendLeftovers(this.page.name, this.annotator, (error) =>
+        this.#refused(error, "An earlier answer"),
+      );
       await this.loadHistory();
     });
   }
@@ -49,7 +51,11 @@ export class Loop {
     const { item, revision, kind } = this.shown;
     const answer = { annotator: this.annotator, item: item.id, revision };
     return this.#take(async () => {
-      const receipt = await sendAnswer(this.page.name, item, { ...answer, label, unnameable: label === null });
+      const receipt = await sendAnswer(this.page.name, item, {
+        ...answer,
+        label,
+        unnameable: label === null,
+      });
       const entry = { item, label, unnameable: label === null, revision: receipt.revision };
       if (kind === "correction") {
         this.answers = this.answers.map((old) => (old.item.id === item.id ? entry : old));
@@ -64,7 +70,10 @@ export class Loop {
   skip() {
     if (!this.canAnswer) return;
     if (this.shown.kind === "correction") return this.#take(async () => null);
-    return this.#take(async () => (await this.#post("/skips", { item: this.shown.item.id })).next, "The skip");
+    return this.#take(
+      async () => (await this.#post("/skips", { item: this.shown.item.id })).next,
+      "The skip",
+    );
   }
 
   undo() {
@@ -123,7 +132,8 @@ export class Loop {
   }
 
   #post(route, body) {
-    const send = () => post(queuePath(this.page.name, route), { annotator: this.annotator, ...body }, PATIENT);
+    const send = () =>
+      post(queuePath(this.page.name, route), { annotator: this.annotator, ...body }, PATIENT);
     return insist(send, this.page);
   }
 

@@ -3,26 +3,25 @@
 import { get, itemPath, post, Problem, queuePath } from "../lib/api.js";
 import { showTrouble, sleep } from "../lib/live.js";
 
-export const WAIT_SECONDS = 2;
+const WAIT_SECONDS = 2;
 export const PATIENT = { query: { wait: WAIT_SECONDS }, seconds: WAIT_SECONDS + 10 };
 
 const prefix = (queue, annotator) => `stopwise.outbox ${JSON.stringify([queue, annotator])} `;
 
 /** Sends again for as long as the problem may pass. Every labelling call is safe to repeat. */
 export async function insist(send, { signal, reassurance = "" } = {}) {
-  for (let attempt = 0; ; attempt++) {
-    try {
-      const reply = await send();
-      if (attempt) showTrouble(null);
-      return reply;
-    } catch (error) {
-      if (!(error instanceof Problem && error.passing) || signal?.aborted) {
-        if (attempt) showTrouble(null);
-        throw error;
+  try {
+    for (let attempt = 0; ; attempt++) {
+      try {
+        return await send();
+      } catch (error) {
+        if (!error.passing || signal?.aborted) throw error;
+        if (attempt) showTrouble("sending", `${error.message} ${reassurance}`);
+        await sleep(Math.min(0.1 * 2 ** attempt, 3));
       }
-      if (attempt) showTrouble({ message: `${error.message} ${reassurance}` });
-      await sleep(Math.min(0.1 * 2 ** attempt, 3));
     }
+  } finally {
+    showTrouble("sending", null);
   }
 }
 

@@ -3,28 +3,35 @@
 import { get, queuePath } from "../lib/api.js";
 import { h, update } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
-import { ask, field, textInput } from "../lib/forms.js";
 import { icon } from "../lib/icons.js";
 import { live } from "../lib/live.js";
-import { chooseName, ownName } from "../lib/session.js";
-import { button, meter, quoted } from "../lib/widgets.js";
+import { ownName } from "../lib/session.js";
+import { meter } from "../lib/widgets.js";
 import { addClass } from "../parts/actions.js";
 import { outlook, progress } from "../parts/status.js";
 import { classPicker } from "./choices.js";
+import { answerName, historyPanel } from "./history.js";
 import { Loop } from "./loop.js";
-import { answerName, history, stopScreen, waitScreen } from "./screens.js";
+import { stopScreen, waitScreen } from "./screens.js";
+
+/** How far each key scrolls a long item, in heights of its box. */
+const SCROLLS = { ArrowDown: 0.2, ArrowUp: -0.2, PageDown: 0.9, PageUp: -0.9 };
 
 export function labelPage(page) {
   const { me, name, root, signal } = page;
-  const annotator = ownName(me);
-  const loop = new Loop(page, annotator, draw);
+  const loop = new Loop(page, ownName(me), draw);
+  const history = historyPanel(loop, me);
   const picker = classPicker({ choose, propose });
   const [head, caption, tools, pause] = [h("div.label-head"), h("div.caption"), h("div.tools"), h("div")];
-  const stage = h("div.stage", { tabindex: 0, role: "group", "aria-label": "The item" });
+  const stage = h("div.stage", {
+    tabindex: 0,
+    role: "group",
+    "aria-label": "The item",
+    "aria-live": "polite",
+  });
   const work = h("div.work", { hidden: true }, caption, stage, h("div.answering", picker.element, tools));
-  const side = h("aside.card.side", { hidden: true, "aria-label": "Your answers" });
   const desk = h("section.card.desk", work, pause);
-  root.append(head, h("div.labelling", desk, side));
+  root.append(head, h("div.labelling", desk, history.element));
 
   let queue = null;
   let chosen;
@@ -69,7 +76,7 @@ export function labelPage(page) {
     const { shown, view, busy } = loop;
     const isCorrection = shown.kind === "correction";
     if (!busy) chosen = isCorrection ? shown.label : undefined;
-    update(head, heading(queue, annotator, me));
+    update(head, heading(queue));
     work.hidden = !view;
     work.ariaBusy = busy;
     if (view && stage.firstChild !== view) {
@@ -78,7 +85,11 @@ export function labelPage(page) {
       stage.dataset.item = shown.item.id;
     }
     // An item's id is not shown, because the path of a picture often names its class.
-    update(caption, isCorrection && h("p", "You answered ", h("strong", answerName(shown)), ". Pick a class to change that."));
+    update(
+      caption,
+      isCorrection &&
+        h("p", "You answered ", h("strong", answerName(shown)), ". Pick a class to change that."),
+    );
     picker.draw({ classes: queue.classes, marked: chosen, ready: loop.canAnswer, mayAdd: mayAdd() });
     update(
       tools,
@@ -87,9 +98,11 @@ export function labelPage(page) {
       tool("question", "Can't name", "?", () => choose(null)),
       mayAdd() && tool("plus", "New class", "+", () => propose()),
     );
-    update(pause, !view && (shown.kind === "stop" ? stopScreen(queue, shown, me, reopened) : waitScreen(shown)));
-    side.hidden = false;
-    update(side, history(loop));
+    update(
+      pause,
+      !view && (shown.kind === "stop" ? stopScreen(queue, shown, me, reopened) : waitScreen(shown)),
+    );
+    history.draw();
   }
 
   function onKey(event) {
@@ -113,8 +126,14 @@ export function labelPage(page) {
       command();
     } else if (!isCommand && loop.view) {
       if (picker.press(event)) event.preventDefault();
+      else if (event.key in SCROLLS && !event.target.closest("button")) scroll(event);
       else if (/^\S$/u.test(event.key) && isSearchable(event.key)) picker.reveal();
     }
+  }
+
+  function scroll(event) {
+    event.preventDefault();
+    stage.scrollBy(0, SCROLLS[event.key] * stage.clientHeight);
   }
 
   const isSearchable = (key) => queue.classes.length > 10 || !/\d/.test(key);
@@ -123,32 +142,22 @@ export function labelPage(page) {
   for (const kind of ["keydown", "pointermove", "pointerdown", "wheel"]) {
     document.addEventListener(kind, () => (lastUsed = Date.now()), { signal, passive: true });
   }
-  live(page, 2, async () => adopt(await get(queuePath(name))));
+  live(page, 2, async () => adopt(await get(queuePath(name), { seconds: 30 })));
 }
 
 const tool = (symbol, label, key, onclick, disabled) =>
-  h("button.button.quiet", { type: "button", onclick, disabled }, icon(symbol), label, h("kbd", { "aria-hidden": "true" }, key));
+  h(
+    "button.button.quiet",
+    { type: "button", onclick, disabled },
+    icon(symbol),
+    label,
+    h("kbd", { "aria-hidden": "true" }, key),
+  );
 
-function heading(queue, annotator, me) {
-  const who = ["Labelling as ", quoted(annotator)];
+function heading(queue) {
   return [
     h("h1.unseen", `Label ${queue.name}`),
-    h(
-      "div.row.apart",
-      h("p", h("strong", counted(queue.labels, "label")), h("span.soft", ` · ${outlook(queue)}`)),
-      me.role === "admin" && button(h("span", who), () => rename(annotator), { class: "quiet small" }),
-    ),
+    h("p.clip", h("strong", counted(queue.labels, "label")), h("span.soft", ` · ${outlook(queue)}`)),
     meter(progress(queue), queue.status),
   ];
-}
-
-function rename(annotator) {
-  const hint = "People who share the admin token need a name each, or they are given the same items.";
-  ask("Label under another name", field("Name", textInput("name", { value: annotator }), hint), {
-    action: "Save",
-    submit({ name }) {
-      chooseName(name.trim());
-      location.reload();
-    },
-  });
 }

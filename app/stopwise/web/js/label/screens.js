@@ -1,15 +1,19 @@
-// What the label page shows besides an item: a wait, the stop, and the annotator's own answers.
+// What the label page shows in place of an item: a wait, or the stop.
 
 import { h } from "../lib/dom.js";
 import { count, money, percent } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { blank, button, cardHead, figure, link, quoted } from "../lib/widgets.js";
+import { blank, button, figure, link } from "../lib/widgets.js";
 import { downloadLabels, reopenButton } from "../parts/actions.js";
-import { itemGlimpse } from "../parts/item.js";
 import { queueLink, unseenNotice, verdict } from "../parts/status.js";
 
 export const waitScreen = (wait) =>
-  h("div.blank.waiting", { role: "status" }, h("div.spinner"), h("p", wait.detail ?? "Finding the next item…"));
+  h(
+    "div.blank.waiting",
+    { role: "status" },
+    h("div.spinner"),
+    h("p", wait.detail ?? "Finding the next item…"),
+  );
 
 export function stopScreen(queue, stop, me, changed) {
   const { title, detail } = verdict(queue, stop);
@@ -23,7 +27,8 @@ export function stopScreen(queue, stop, me, changed) {
   const forAdmin = () =>
     h(
       "div.row",
-      !isPaused && button([icon("download"), "Download the labels"], () => downloadLabels(queue), { class: "primary" }),
+      !isPaused &&
+        button([icon("download"), "Download the labels"], () => downloadLabels(queue), { class: "primary" }),
       link("Open the dashboard", queueLink(queue.name)),
       reopenButton(queue, stop.reason, changed),
     );
@@ -42,29 +47,4 @@ export function stopScreen(queue, stop, me, changed) {
       me.role === "admin" ? forAdmin() : h("p", forAnnotator),
     ),
   );
-}
-
-export const answerName = (entry) => (entry.unnameable ? h("em", "Can't name") : quoted(entry.label));
-
-export function history(loop) {
-  const row = (entry) =>
-    h(
-      "li",
-      h(
-        "button",
-        {
-          type: "button",
-          title: "Change this answer",
-          "aria-current": loop.shown.kind === "correction" && loop.shown.item.id === entry.item.id && "true",
-          onclick: () => loop.correct(entry),
-        },
-        itemGlimpse(entry.item),
-        h("span.tag", answerName(entry)),
-      ),
-    );
-  return [
-    cardHead("Your answers", h("span.soft.total", count(loop.total))),
-    loop.total ? h("ol.history", loop.answers.map(row)) : h("p.soft", "They show here, and you can change any of them."),
-    loop.total > loop.answers.length && button("Show older", () => loop.loadHistory(), { class: "quiet small" }),
-  ];
 }

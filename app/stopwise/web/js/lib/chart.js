@@ -39,7 +39,8 @@ export function chart(signal) {
   function draw(next = picture) {
     picture = next;
     element.ariaLabel = picture?.summary ?? "Empty chart";
-    if (picture && element.clientWidth) update(element, render(picture, element.clientWidth, element.clientHeight, cursor));
+    if (picture && element.clientWidth)
+      update(element, render(picture, element.clientWidth, element.clientHeight, cursor));
   }
 
   function point(share) {
@@ -66,7 +67,8 @@ function render(picture, width, height, cursor) {
   const [left, right, top, bottom] = [MARGIN.left, width - MARGIN.right, MARGIN.top, height - MARGIN.bottom];
   const toX = (x) => left + ((right - left) * x) / picture.width;
   const toY = (y) => bottom - ((bottom - top) * y) / picture.height;
-  const path = (points) => `M${points.map(([x, y]) => `${toX(x).toFixed(1)},${toY(y).toFixed(1)}`).join("L")}`;
+  const path = (points) =>
+    `M${points.map(([x, y]) => `${toX(x).toFixed(1)},${toY(y).toFixed(1)}`).join("L")}`;
   const upright = (kind, x, from = top) => h("line", { class: kind, x1: x, x2: x, y1: from, y2: bottom });
 
   const grid = [
@@ -85,8 +87,11 @@ function render(picture, width, height, cursor) {
   const plot = h(
     "svg",
     { ...box, viewBox: Object.values(box).join(" ") },
-    picture.band && h("path.band", { d: `${path([...picture.band.low, ...picture.band.high.toReversed()])}Z` }),
-    picture.lines.map(({ points, kind }) => points.length > 1 && h("path.line", { class: kind, d: path(points) })),
+    picture.band &&
+      h("path.band", { d: `${path([...picture.band.low, ...picture.band.high.toReversed()])}Z` }),
+    picture.lines.map(
+      ({ points, kind }) => points.length > 1 && h("path.line", { class: kind, d: path(points) }),
+    ),
   );
 
   // The first mark is named above the plot and the second beside its point, so that their names never collide.
@@ -107,6 +112,11 @@ function render(picture, width, height, cursor) {
   const side = cursor < 0.5 ? { left: `${toX(x) + 10}px` } : { right: `${width - toX(x) + 10}px` };
   return [
     h("svg", { width, height }, h("g", grid), plot, h("g", marks), x !== null && upright("cursor", toX(x))),
-    x !== null && h("div.tip", { style: side }, picture.read(x).map((line) => h("div", line))),
+    x !== null &&
+      h(
+        "div.tip",
+        { style: side },
+        picture.read(x).map((line) => h("div", line)),
+      ),
   ];
 }

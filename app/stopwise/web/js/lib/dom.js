@@ -35,7 +35,8 @@ export function update(parent, ...children) {
 }
 
 function morph(old, fresh) {
-  if (old.nodeName !== fresh.nodeName || old.dataset?.key !== fresh.dataset?.key) return old.replaceWith(fresh);
+  if (old.nodeName !== fresh.nodeName || old.dataset?.key !== fresh.dataset?.key)
+    return old.replaceWith(fresh);
   if (old.nodeType === Node.TEXT_NODE) {
     if (old.data !== fresh.data) old.data = fresh.data;
     return;
@@ -63,5 +64,7 @@ function listen(element, listeners) {
 function nodes(children) {
   return children
     .flat(Infinity)
-    .map((child) => (child instanceof Node ? child : new Text(child == null || child === false ? "" : child)));
+    .map((child) =>
+      child instanceof Node ? child : new Text(child == null || child === false ? "" : child),
+    );
 }

@@ -10,7 +10,10 @@ export const compact = (value) => number(value, { notation: "compact", maximumSi
 
 export function percent(share) {
   const small = share > 0 && share < 0.001;
-  return number(share, { style: "percent", [small ? "maximumSignificantDigits" : "maximumFractionDigits"]: small ? 2 : 1 });
+  return number(share, {
+    style: "percent",
+    [small ? "maximumSignificantDigits" : "maximumFractionDigits"]: small ? 2 : 1,
+  });
 }
 
 /** Prices have no currency, so neither has this. */

@@ -72,9 +72,3 @@ export function ask(title, content, { action, tone, submit }) {
     }),
   );
 }
-
-/** Calls `use` with the file that the user picks. */
-export function pickFile(use) {
-  const input = h("input", { type: "file", onchange: () => use(input.files[0]) });
-  input.click();
-}

@@ -1,6 +1,5 @@
 // Keeps a page up to date.
 
-import { Problem } from "./api.js";
 import { h, update } from "./dom.js";
 
 /** Ends early if `signal` aborts. */
@@ -28,10 +27,10 @@ export function live({ signal, fail }, seconds, work) {
       rest = new AbortController();
       try {
         await work();
-        showTrouble(null);
+        showTrouble("looking", null);
       } catch (error) {
-        if (!(error instanceof Problem && error.passing)) return fail(error);
-        if (!signal.aborted) showTrouble(error);
+        if (!error.passing) return fail(error);
+        if (!signal.aborted) showTrouble("looking", error.message);
       }
       do await sleep(seconds, rest.signal);
       while (document.hidden && !rest.signal.aborted);
@@ -42,6 +41,11 @@ export function live({ signal, fail }, seconds, work) {
   return hurry;
 }
 
-export function showTrouble(problem) {
-  update(document.getElementById("trouble"), problem && h("p", problem.message, " Trying again…"));
+const troubles = { sending: null, looking: null };
+
+/** Shows a banner, or with null takes it away. Trouble in sending matters more than trouble in looking. */
+export function showTrouble(kind, message) {
+  troubles[kind] = message;
+  const worst = troubles.sending ?? troubles.looking;
+  update(document.getElementById("trouble"), worst && h("p", worst, " Trying again…"));
 }

@@ -43,7 +43,8 @@ export const iconButton = (name, label, action) =>
 /** A user's own words. `bdi` keeps right-to-left text from reordering what is round it. */
 export const quoted = (text) => h("bdi", text);
 
-export const notice = (tone, ...content) => h("div.notice", { class: tone }, icon("alert"), h("div", content));
+export const notice = (tone, ...content) =>
+  h("div.notice", { class: tone }, icon("alert"), h("div", content));
 
 export const meter = (share, tone) =>
   h("div.meter", { class: tone }, h("div", { style: { width: `${100 * Math.min(share, 1)}%` } }));
@@ -57,7 +58,12 @@ export const figure = (label, value, note) =>
 export function table(label, columns, rows) {
   const classes = Object.values(columns);
   const heads = Object.keys(columns).map((name, index) => h("th", { class: classes[index] }, name));
-  const body = rows.map((cells) => h("tr", cells.map((cell, index) => h("td", { class: classes[index] }, cell))));
+  const body = rows.map((cells) =>
+    h(
+      "tr",
+      cells.map((cell, index) => h("td", { class: classes[index] }, cell)),
+    ),
+  );
   return h(
     "div.scroller",
     { tabindex: 0, role: "group", "aria-label": label },

@@ -16,7 +16,8 @@ export function save(file) {
 export const download = async (queue, route, query) =>
   save(await get(queuePath(queue.name, route), { query, as: "file" }));
 
-export const downloadLabels = (queue, format = "csv", columns = null) => download(queue, "/export", { format, columns });
+export const downloadLabels = (queue, format = "csv", columns = null) =>
+  download(queue, "/export", { format, columns });
 
 export const budgetField = (budget) =>
   field(
@@ -29,14 +30,21 @@ export const budgetOf = (values) => (values.budget === "" ? null : Number(values
 
 export function editSettings(queue, done) {
   const { prices, gamma, budget } = queue.settings;
-  const gammaField = () => field("Gamma", numberInput("gamma", gamma), "The drop in error rate that a label must buy");
-  ask("Prices and budget", [prices ? priceFields(prices) : gamma !== null && gammaField(), budgetField(budget)], {
-    action: "Save",
-    async submit(values) {
-      const price = prices ? { prices: pricesOf(values) } : gamma !== null && { gamma: Number(values.gamma) };
-      done(await patch(queuePath(queue.name), { ...price, budget: budgetOf(values) }));
+  const gammaField = () =>
+    field("Gamma", numberInput("gamma", gamma), "The drop in error rate that a label must buy");
+  ask(
+    "Prices and budget",
+    [prices ? priceFields(prices) : gamma !== null && gammaField(), budgetField(budget)],
+    {
+      action: "Save",
+      async submit(values) {
+        const price = prices
+          ? { prices: pricesOf(values) }
+          : gamma !== null && { gamma: Number(values.gamma) };
+        done(await patch(queuePath(queue.name), { ...price, budget: budgetOf(values) }));
+      },
     },
-  });
+  );
 }
 
 export const setPaused = (queue, paused) => patch(queuePath(queue.name), { paused });
@@ -65,7 +73,12 @@ export function addClass(queue, suggestion, done) {
 }
 
 export function deleteQueue(queue) {
-  const warning = h("p", "This deletes ", quoted(queue.name), ` and its ${counted(queue.labels, "label")} for good.`);
+  const warning = h(
+    "p",
+    "This deletes ",
+    quoted(queue.name),
+    ` and its ${counted(queue.labels, "label")} for good.`,
+  );
   ask("Delete this queue?", [warning, field("Type the queue's name to confirm", textInput("name"))], {
     action: "Delete",
     tone: "danger",

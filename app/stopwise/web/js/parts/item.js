@@ -42,7 +42,9 @@ export async function itemView(item) {
   }
   if (item.text === null) return h("div.item", cellList(cells));
   const others = cells.filter(([, value]) => String(value ?? "") !== item.text);
-  const text = item.text ? h("p.prose", { dir: "auto" }, item.text) : h("p.prose.soft", "This text is empty.");
+  const text = item.text
+    ? h("p.prose", { dir: "auto", class: item.text.length > 400 && "long" }, item.text)
+    : h("p.prose.soft", "This text is empty.");
   return h("div.item", text, others.length > 0 && cellList(others));
 }
 
@@ -52,7 +54,10 @@ export function itemGlimpse(item) {
   let content;
   if (item.image) {
     content = h("img", { alt: `Item ${item.id}` });
-    pictureAddress(item).then((address) => (content.src = address), () => {});
+    pictureAddress(item).then(
+      (address) => (content.src = address),
+      () => {},
+    );
   } else {
     content = grid ? drawPixels(grid, 40) : h("bdi", (item.text ?? rowText(item.fields)).slice(0, 300));
   }
@@ -63,14 +68,23 @@ const cellText = (value) => (typeof value === "object" ? JSON.stringify(value) :
 const isGap = (value) => value === null || value === "";
 
 const rowText = (fields) =>
-  Object.values(fields).filter((value) => !isGap(value)).slice(0, 12).map(cellText).join(" · ");
+  Object.values(fields)
+    .filter((value) => !isGap(value))
+    .slice(0, 12)
+    .map(cellText)
+    .join(" · ");
 
 function cellList(cells) {
   return h(
     "dl.cells",
     cells.map(([name, value]) => {
       const text = isGap(value) ? "–" : cellText(value);
-      return h("div", { class: text.length > 60 && "long" }, h("dt", h("bdi", name)), h("dd", h("bdi", text)));
+      return h(
+        "div",
+        { class: text.length > 60 && "long" },
+        h("dt", h("bdi", name)),
+        h("dd", h("bdi", text)),
+      );
     }),
   );
 }

@@ -8,7 +8,9 @@ export const isPixel = (name) => /^pixel_?\d+(_\d+)?$/i.test(name);
 
 /** The grey values in reading order, or null if the row is no picture. */
 export function pixelGrid(fields) {
-  const values = Object.keys(fields).filter(isPixel).map((name) => Number(fields[name]));
+  const values = Object.keys(fields)
+    .filter(isPixel)
+    .map((name) => Number(fields[name]));
   const side = Math.sqrt(values.length);
   return side >= SMALLEST_SIDE && Number.isInteger(side) && values.every(Number.isFinite) ? values : null;
 }
@@ -27,7 +29,12 @@ export function drawPixels(values, size) {
   small.fillStyle = "white";
   small.fillRect(0, 0, side + 2, side + 2);
   small.putImageData(image, 1, 1);
-  const canvas = h("canvas.pixels", { width: size, height: size, role: "img", "aria-label": "A row of pixels" });
+  const canvas = h("canvas.pixels", {
+    width: size,
+    height: size,
+    role: "img",
+    "aria-label": "A row of pixels",
+  });
   const context = Object.assign(canvas.getContext("2d"), { imageSmoothingQuality: "high" });
   context.drawImage(small.canvas, 0, 0, size, size);
   return canvas;

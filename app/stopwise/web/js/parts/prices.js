@@ -38,7 +38,8 @@ export function priceFields(prices = {}) {
 }
 
 function describe(label, allWrong) {
-  if (!(label >= 0 && allWrong > 0)) return "Use any one currency. Rough figures will do, and you can change them later.";
+  if (!(label >= 0 && allWrong > 0))
+    return "Use any one currency. Rough figures will do, and you can change them later.";
   if (label === 0) return "Labels are free, so the queue goes on until the budget or the items run out.";
   if (label > allWrong / 2) return "One label costs more than it could save, so the queue will stop at once.";
   const labels = rounded(allWrong / 100 / label);

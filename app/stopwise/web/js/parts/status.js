@@ -29,7 +29,8 @@ export const labelsToGo = (queue) => queue.certification?.labels_to_go ?? queue.
 
 export function progress(queue) {
   if (queue.status === "stopped") return 1;
-  const whole = labelsToGo(queue) === null ? (queue.settings.budget ?? queue.items) : queue.labels + labelsToGo(queue);
+  const whole =
+    labelsToGo(queue) === null ? (queue.settings.budget ?? queue.items) : queue.labels + labelsToGo(queue);
   return Math.min(queue.labels / (whole || 1), 0.98);
 }
 
@@ -54,17 +55,22 @@ export function verdict(queue, stop = queue.stop) {
   if (!queue.labels) return { title: "Ready to label", detail: "The forecast sharpens with every answer." };
   if (!forecast) return { title: "Keep labelling", detail: "This queue's stop rule makes no forecast." };
   if (!forecast.labels) return { title: "Keep labelling", detail: "The stop is likely to come soon." };
-  return { title: "Keep labelling", detail: `The stop is expected after about ${counted(forecast.labels, "more label")}.` };
+  return {
+    title: "Keep labelling",
+    detail: `The stop is expected after about ${counted(forecast.labels, "more label")}.`,
+  };
 }
 
 function whyStopped(queue, { reason, gain, labels }) {
   const { goal, prices } = queue.settings;
   switch (reason) {
     case "not_worth_it": {
-      if (!gain || gain.expected >= gain.price) return "More labels are expected to cost more than they would save.";
+      if (!gain || gain.expected >= gain.price)
+        return "More labels are expected to cost more than they would save.";
       const [next, cost] = [gain.labels === 1 ? "label" : counted(gain.labels, "label"), costWriter(queue)];
       const [price, saving] = [cost(gain.price), cost(Math.max(gain.expected, 0))];
-      if (price === saving) return `The next ${next} would cost slightly more than the mistakes that would be prevented.`;
+      if (price === saving)
+        return `The next ${next} would cost slightly more than the mistakes that would be prevented.`;
       return prices
         ? `The next ${next} would cost ${price}, and should save only ${saving} in mistakes.`
         : `To pay, the next ${next} would have to cut the error by ${price}. Only ${saving} is expected.`;
@@ -85,12 +91,21 @@ export function unseenNotice(stop) {
   if (!names.length) return null;
   const listed = names.slice(0, 8).map((name, index) => [index ? ", " : "", h("bdi", name)]);
   const rest = names.length > 8 ? ` and ${count(names.length - 8)} more` : "";
-  return notice("warn", "The model never predicts these classes, as no label has shown them: ", listed, rest, ".");
+  return notice(
+    "warn",
+    "The model never predicts these classes, as no label has shown them: ",
+    listed,
+    rest,
+    ".",
+  );
 }
 
 export function workerNotice({ alive, error }) {
   if (!alive) {
-    return notice("warn", "No worker is running. Answers are still stored, but models and estimates stand still.");
+    return notice(
+      "warn",
+      "No worker is running. Answers are still stored, but models and estimates stand still.",
+    );
   }
   return error && notice("bad", "A job failed, and will be tried again: ", error);
 }

@@ -8,36 +8,43 @@ import { button, explain, toast } from "../lib/widgets.js";
 import { costCurve, learningCurve } from "./curves.js";
 
 const legend = (entries) =>
-  h("ul.legend", Object.entries(entries).map(([kind, name]) => h("li", h("i", { class: kind }), name)));
+  h(
+    "ul.legend",
+    Object.entries(entries).map(([kind, name]) => h("li", h("i", { class: kind }), name)),
+  );
 
 export function chartsPanel(page) {
   const [learning, cost] = [chart(page.signal), chart(page.signal)];
   const whatIf = whatIfPanel(page, draw);
-  const card = (title, plot, entries) => h("section.card", h("div.card-head", h("h2", title), legend(entries)), plot.element);
+  const card = (title, plot, entries) =>
+    h("section.card", h("div.card-head", h("h2", title), legend(entries)), plot.element);
   const costCard = card("Total cost", cost, { past: "Mistakes and labels", aside: "Labels alone" });
   const element = h(
     "div.charts",
     { hidden: true },
-    card("Learning curve", learning, { past: "Error", ahead: "Forecast", band: "90% range", aside: "Past estimates" }),
+    card("Learning curve", learning, {
+      past: "Error",
+      ahead: "Forecast",
+      band: "90% range",
+    }),
     costCard,
     whatIf.element,
   );
   let known = null;
 
   function draw() {
-    const { queue, forecast, assessments } = known;
+    const { queue, forecast } = known;
     element.hidden = forecast.curve.length < 2;
     costCard.hidden = whatIf.element.hidden = !queue.gamma || queue.settings.goal.kind !== "model";
     if (element.hidden) return;
-    learning.draw(learningCurve(queue, forecast, assessments));
+    learning.draw(learningCurve(queue, forecast));
     if (costCard.hidden) return;
     const { gamma, outcome } = whatIf.show(queue);
     cost.draw(costCurve(queue, outcome?.curve.length > 1 ? outcome : forecast, gamma));
   }
 
   async function load(queue) {
-    const [forecast, { assessments }] = await Promise.all(["/forecast", "/assessments"].map((route) => get(queuePath(queue.name, route))));
-    known = { queue, forecast, assessments };
+    known = { queue, forecast: await get(queuePath(queue.name, "/forecast")) };
     draw();
     await whatIf.ask();
   }
@@ -73,7 +80,10 @@ function whatIfPanel(page, changed) {
 
   async function apply() {
     const { prices } = queue.settings;
-    await patch(queuePath(queue.name), prices ? { prices: { ...prices, label: price() } } : { gamma: gamma() });
+    await patch(
+      queuePath(queue.name),
+      prices ? { prices: { ...prices, label: price() } } : { gamma: gamma() },
+    );
     toast("The price is changed.");
     reset();
     slider.focus();
@@ -85,14 +95,21 @@ function whatIfPanel(page, changed) {
     if (!outcome) return "Working it out…";
     if (outcome.would_stop) return queue.stop ? "The queue would stay stopped." : "The queue would stop now.";
     const verb = queue.status === "stopped" ? "More labels would pay again" : "The queue would go on";
-    return outcome.forecast?.labels ? `${verb}, for about ${counted(outcome.forecast.labels, "more label")}.` : `${verb}.`;
+    return outcome.forecast?.labels
+      ? `${verb}, for about ${counted(outcome.forecast.labels, "more label")}.`
+      : `${verb}.`;
   }
 
   function show(status) {
     queue = status;
     const written = (queue.settings.prices ? priceText : exact)(price());
     slider.ariaValueText = written;
-    update(question, queue.settings.prices ? "What if a label cost " : "What if gamma were ", h("strong", written), "?");
+    update(
+      question,
+      queue.settings.prices ? "What if a label cost " : "What if gamma were ",
+      h("strong", written),
+      "?",
+    );
     const actions = [
       button("Reset", reset, { class: "quiet small" }),
       page.me.role === "admin" && button("Use this price", apply, { class: "small" }),

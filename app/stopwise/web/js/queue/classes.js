@@ -12,7 +12,8 @@ export function classesCard(queue, { me, refresh }) {
   if (counts.length > 10) counts.sort((a, b) => b[1] - a[1]);
   if (queue.unnameable) counts.push([h("em", "Can't name"), queue.unnameable]);
   const most = Math.max(1, ...counts.map(([, labels]) => labels));
-  const bar = ([name, labels]) => h("li", h("span", { title: name.textContent }, name), meter(labels / most), h("span", count(labels)));
+  const bar = ([name, labels]) =>
+    h("li", h("span", { title: name.textContent }, name), meter(labels / most), h("span", count(labels)));
   const small = { class: "quiet small" };
   return h(
     "section.card",
@@ -24,20 +25,34 @@ export function classesCard(queue, { me, refresh }) {
       ],
     ),
     counts.length
-      ? h("div.scroller", { tabindex: 0, role: "group", "aria-label": "Labels by class" }, h("ul.bars", counts.map(bar)))
+      ? h(
+          "div.scroller",
+          { tabindex: 0, role: "group", "aria-label": "Labels by class" },
+          h("ul.bars", counts.map(bar)),
+        )
       : h("p.soft", "Annotators add classes as they find them."),
   );
 }
 
 function merge(queue, done) {
   const fields = [
-    field("Class", select("old", queue.classes.map((name) => [name, name]))),
+    field(
+      "Class",
+      select(
+        "old",
+        queue.classes.map((name) => [name, name]),
+      ),
+    ),
     field(
       "New name",
       textInput("name", { list: "class-names" }),
       "The name of another class merges the two, with their labels. A merge cannot be undone.",
     ),
-    h("datalist", { id: "class-names" }, queue.classes.map((value) => h("option", { value }))),
+    h(
+      "datalist",
+      { id: "class-names" },
+      queue.classes.map((value) => h("option", { value })),
+    ),
   ];
   ask("Rename or merge a class", fields, {
     action: "Save",

@@ -20,21 +20,23 @@ const split = (points, now, end) => [
   { points: between(points, now, end), kind: "ahead" },
 ];
 
-export function learningCurve(queue, forecast, assessments) {
+export function learningCurve(queue, forecast) {
   const { mean, low, high, end } = errorLines(queue, forecast);
   const now = queue.labels;
   const stop = now + (queue.forecast?.labels ?? 0);
   const marks = [{ x: now, y: heightAt(mean, now), label: "You are here", kind: "here" }];
-  if (stop > now && stop <= end) marks.push({ x: stop, y: heightAt(mean, stop), label: "Expected stop", kind: "best" });
+  if (stop > now && stop <= end)
+    marks.push({ x: stop, y: heightAt(mean, stop), label: "Expected stop", kind: "best" });
   return {
     width: end,
     // The first few labels' error would flatten the part that matters.
-    height: Math.min(1.05 * Math.max(...high.map(([, y]) => y)), 4 * heightAt(high, now)) || 0.01,
+    height:
+      Math.min(1.05 * Math.max(...high.map(([, y]) => y)), Math.max(4 * heightAt(high, now), 0.16)) || 0.01,
     xTitle: X_TITLE,
     writeY: percent,
     summary: `Learning curve. The error is ${percent(marks[0].y)} now, and ${percent(mean.at(-1)[1])} at ${counted(end, "label")}.`,
     band: { low, high },
-    lines: [{ points: assessments.map((past) => [past.labels, past.mean]), kind: "aside" }, ...split(mean, now, end)],
+    lines: split(mean, now, end),
     marks,
     read: (x) => [
       counted(x, "label"),
@@ -51,10 +53,19 @@ export function costCurve(queue, forecast, gamma) {
   const unit = prices ? prices.error * prices.predictions : 1;
   const write = (amount) => costWriter(queue)(amount / unit);
   const total = mean.map(([x, error]) => [x, unit * (error + gamma * x)]);
-  const labels = between([[0, 0], [end, unit * gamma * end]], 0, end);
-  const [bestAt, best] = total.reduce((least, point) => (point[1] < least[1] ? point : least));
+  const labels = between(
+    [
+      [0, 0],
+      [end, unit * gamma * end],
+    ],
+    0,
+    end,
+  );
+  // Labels that are paid for cannot be given back, so the minimum is sought from here on.
+  const ahead = between(total, queue.labels, end);
+  const [bestAt, best] = ahead.reduce((least, point) => (point[1] < least[1] ? point : least));
   const here = heightAt(total, queue.labels);
-  const name = bestAt === end ? "Still falling" : "Expected minimum";
+  const name = bestAt === end && end > queue.labels ? "Still falling" : "Expected minimum";
   return {
     width: end,
     height: Math.max(Math.min(1.05 * Math.max(...total.map(([, y]) => y)), 2.2 * best), 1.15 * here) || 1,

@@ -6,13 +6,14 @@ import { counted } from "../lib/format.js";
 import { ask } from "../lib/forms.js";
 import { icon } from "../lib/icons.js";
 import { sleep } from "../lib/live.js";
-import { button, explain, iconButton, toast } from "../lib/widgets.js";
+import { explain, iconButton, toast } from "../lib/widgets.js";
 import { itemGlimpse } from "../parts/item.js";
 
 const DATASET = "demo";
 const ANSWERS = "known_digit";
 const ANNOTATOR = "demo script";
 const SECONDS_PER_LABEL = 0.1;
+const LABELS_PER_REDRAW = 4;
 const SHOWN = 8;
 const CREDIT = "Handwritten digits: Alpaydin and Kaynak, UCI Machine Learning Repository, CC BY 4.0.";
 
@@ -21,6 +22,7 @@ export function demoPanel(page) {
   let queue = null;
   let playing = null;
   let played = [];
+  let answered = 0;
 
   async function load(status) {
     if (!queue && status.dataset === DATASET && page.me.role === "admin") {
@@ -33,7 +35,8 @@ export function demoPanel(page) {
 
   async function play() {
     const { signal } = (playing = new AbortController());
-    const call = (route, body) => post(queuePath(queue.name, route), { annotator: ANNOTATOR, ...body }, { query: { wait: 2 } });
+    const call = (route, body) =>
+      post(queuePath(queue.name, route), { annotator: ANNOTATOR, ...body }, { query: { wait: 2 } });
     draw();
     try {
       let reply = await call("/next");
@@ -52,6 +55,7 @@ export function demoPanel(page) {
     const label = String(item.fields[ANSWERS]);
     const { next } = await call("/answers", { item: item.id, revision, label });
     played = [{ item, label }, ...played].slice(0, SHOWN);
+    if (++answered % LABELS_PER_REDRAW === 0) page.refresh();
     draw();
     return next;
   }
@@ -84,12 +88,25 @@ export function demoPanel(page) {
     const toggle = playing ? [icon("pause"), "Stop playing"] : [icon("play"), "Play an annotator"];
     update(
       element,
-      h("div", h("h2", "Watch a queue find its stop"), h("p.soft", "A script answers with the data set's own labels. ", h("small", CREDIT))),
+      h(
+        "div",
+        h("h2", "Watch a queue find its stop"),
+        h("p.soft", "A script answers with the data set's own labels. ", h("small", CREDIT)),
+      ),
       h("ol.played", { "aria-label": "Latest answers" }, tiles),
       h(
         "div.row",
         queue.labels > 0 && iconButton("restart", "Start again", restart),
-        h("button.button", { type: "button", class: !queue.stop && "primary", disabled: Boolean(queue.stop), onclick: playing ? halt : play }, toggle),
+        h(
+          "button.button",
+          {
+            type: "button",
+            class: !queue.stop && "primary",
+            disabled: Boolean(queue.stop),
+            onclick: playing ? halt : play,
+          },
+          toggle,
+        ),
       ),
     );
   }

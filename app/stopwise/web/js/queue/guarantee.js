@@ -45,7 +45,10 @@ async function audit(queue, { me, refresh }) {
   const isAdmin = me.role === "admin";
   if (found && found.error === null) {
     const label = isAdmin && link("Label them", labelLink(queue.name), { class: "small" });
-    return [cardHead("Audit", label), h("p", `${count(found.answered)} of ${counted(found.labels, "random item")} have an answer.`)];
+    return [
+      cardHead("Audit", label),
+      h("p", `${count(found.answered)} of ${counted(found.labels, "random item")} have an answer.`),
+    ];
   }
   if (found) {
     const result = `The model got ${count(found.mistakes)} of ${counted(found.labels, "random item")} wrong.`;
@@ -54,12 +57,24 @@ async function audit(queue, { me, refresh }) {
   }
   if (!isAdmin || queue.stop?.reason !== "not_worth_it") return null;
   const begin = () =>
-    ask("Audit the model", field("Random items to label", numberInput("labels", 200, { min: 1, step: 1 }), "They are paid for like any label"), {
-      action: "Start the audit",
-      submit: ({ labels }) => post(queuePath(queue.name, "/audit"), { labels: Number(labels) }).then(refresh),
-    });
+    ask(
+      "Audit the model",
+      field(
+        "Random items to label",
+        numberInput("labels", 200, { min: 1, step: 1 }),
+        "They are paid for like any label",
+      ),
+      {
+        action: "Start the audit",
+        submit: ({ labels }) =>
+          post(queuePath(queue.name, "/audit"), { labels: Number(labels) }).then(refresh),
+      },
+    );
   return [
     cardHead("Audit", button("Audit the model", begin, { class: "small" })),
-    h("p.soft", "The expected error is an estimate. For an exact interval, test the model on random items that it has not seen."),
+    h(
+      "p.soft",
+      "The expected error is an estimate. For an exact interval, test the model on random items that it has not seen.",
+    ),
   ];
 }

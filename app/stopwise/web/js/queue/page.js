@@ -16,9 +16,13 @@ import { heading, summary } from "./summary.js";
 export function queuePage(visit) {
   let asked = 0;
   const page = { ...visit, refresh };
-  const panels = [demoPanel, guaranteePanel, chartsPanel, peoplePanel, reviewPanel].map((make) => follower(make(page)));
+  const panels = [demoPanel, guaranteePanel, chartsPanel, peoplePanel, reviewPanel].map((make) =>
+    follower(make(page)),
+  );
   const [demo, guarantee, charts, people, review] = panels.map((panel) => panel.elements);
-  const views = new Map([heading, summary, classesCard, downloadsCard, healthCard].map((view) => [view, h("div.slot")]));
+  const views = new Map(
+    [heading, summary, classesCard, downloadsCard, healthCard].map((view) => [view, h("div.slot")]),
+  );
   const layout = [
     views.get(heading),
     demo,
@@ -26,9 +30,10 @@ export function queuePage(visit) {
     charts,
     h(
       "div.columns",
-      h("div.stack", people, review, guarantee, views.get(healthCard)),
-      h("div.stack", views.get(downloadsCard), views.get(classesCard)),
+      h("div.stack", guarantee, people, views.get(downloadsCard)),
+      h("div.stack", views.get(classesCard), views.get(healthCard)),
     ),
+    review,
   ];
 
   function refresh() {
@@ -36,7 +41,7 @@ export function queuePage(visit) {
     hurry();
   }
 
-  const hurry = live(page, 0.5, async () => {
+  const hurry = live(page, 1, async () => {
     const queue = await get(queuePath(page.name), { seconds: 30 });
     if (!page.root.firstChild) update(page.root, layout);
     for (const [view, slot] of views) update(slot, view(queue, page));

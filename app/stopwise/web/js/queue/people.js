@@ -33,9 +33,18 @@ export function peoplePanel(page) {
     const invited = tokens.filter((token) => token.queue === queue.name);
     update(
       element,
-      cardHead("Annotators", isAdmin && button("Invite", () => invite(queue, page.refresh), { class: "quiet small" })),
-      annotators.length ? table("Annotators", COLUMNS, annotators.map(row)) : h("p.soft", "Nobody has labelled yet."),
-      invited.length > 0 && h("ul.invited", invited.map((token) => invitation(token, page.refresh))),
+      cardHead(
+        "Annotators",
+        isAdmin && button("Invite", () => invite(queue, page.refresh), { class: "quiet small" }),
+      ),
+      annotators.length
+        ? table("Annotators", COLUMNS, annotators.map(row))
+        : h("p.soft", "Nobody has labelled yet."),
+      invited.length > 0 &&
+        h(
+          "ul.invited",
+          invited.map((token) => invitation(token, page.refresh)),
+        ),
     );
   }
 
@@ -45,7 +54,7 @@ export function peoplePanel(page) {
 const orDash = (value, write) => (value === null ? "–" : write(value));
 
 const row = (annotator) => [
-  h("strong", quoted(annotator.name)),
+  h("strong.clip.name", { title: annotator.name }, quoted(annotator.name)),
   count(annotator.labels),
   count(annotator.skips),
   orDash(annotator.seconds_per_label, duration),
@@ -56,14 +65,22 @@ const row = (annotator) => [
 
 function invitation(token, done) {
   const confirm = () =>
-    ask("Revoke this link?", h("p", "The link of ", quoted(token.name), " stops working at once. Their answers stay."), {
-      action: "Revoke",
-      tone: "danger",
-      submit: () => remove(`/v1/tokens/${token.id}`).then(done),
-    });
+    ask(
+      "Revoke this link?",
+      h("p", "The link of ", quoted(token.name), " stops working at once. Their answers stay."),
+      {
+        action: "Revoke",
+        tone: "danger",
+        submit: () => remove(`/v1/tokens/${token.id}`).then(done),
+      },
+    );
   return h(
     "li",
-    h("span", quoted(token.name), h("span.soft", ` has a link to ${token.role === "viewer" ? "watch" : "label"}`)),
+    h(
+      "span.clip",
+      quoted(token.name),
+      h("span.soft", ` has a link to ${token.role === "viewer" ? "watch" : "label"}`),
+    ),
     button("Revoke", confirm, { class: "quiet small", "aria-label": `Revoke the link of ${token.name}` }),
   );
 }

@@ -1,9 +1,11 @@
 // What a queue gives back, and the facts about how it runs.
 
+import { datasetPath, sendFile } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, counted } from "../lib/format.js";
+import { ask, field } from "../lib/forms.js";
 import { icon } from "../lib/icons.js";
-import { button, cardHead } from "../lib/widgets.js";
+import { button, cardHead, toast } from "../lib/widgets.js";
 import { deleteQueue, download, downloadLabels } from "../parts/actions.js";
 
 const FORMATS = { csv: "CSV", xlsx: "Excel", parquet: "Parquet", jsonl: "JSON Lines" };
@@ -15,24 +17,33 @@ export function downloadsCard(queue) {
     "section.card.stack.tight",
     cardHead("Downloads"),
     h("p.soft", "A label for every item: a person's where there is one, and otherwise the model's."),
-    h("div.row", Object.entries(FORMATS).map(([format, label]) => get(label, () => downloadLabels(queue, format, withColumns())))),
+    h(
+      "div.row",
+      Object.entries(FORMATS).map(([format, label]) =>
+        get(label, () => downloadLabels(queue, format, withColumns())),
+      ),
+    ),
     queue.kind !== "image" &&
-      h("label.check", h("input", { type: "checkbox", id: "with-columns" }), "Include the data set's own columns"),
+      h(
+        "label.check",
+        h("input", { type: "checkbox", id: "with-columns" }),
+        "Include the data set's own columns",
+      ),
     h("hr"),
     h(
       "div.row.apart",
-      h("p.soft", "For new data, with ", h("code", "stopwise predict")),
+      h("p.soft", "To label new data, give the model to ", h("code", "stopwise predict"), "."),
       get("Model", () => download(queue, "/model")),
     ),
   );
 }
 
 function workerPill({ alive, error }) {
-  if (!alive) return h("span.pill.failing", "Not running");
+  if (!alive) return h("span.pill.failing", "No worker");
   return error ? h("span.pill.failing", "Job failed") : h("span.pill.stopped", "Running");
 }
 
-export function healthCard(queue, { me }) {
+export function healthCard(queue, { me, refresh }) {
   const { learner, sampling, stopping } = queue.settings;
   const facts = {
     Model: `Trained on ${counted(queue.trained_on, "label")}, ${queue.lag ? `${count(queue.lag)} behind` : "up to date"}`,
@@ -42,9 +53,32 @@ export function healthCard(queue, { me }) {
   };
   return h(
     "section.card.stack.tight",
-    cardHead("Worker", workerPill(queue.workers)),
-    h("dl.facts", Object.entries(facts).map(([name, value]) => [h("dt", name), h("dd", value)])),
+    cardHead("Worker and data", workerPill(queue.workers)),
+    h(
+      "dl.facts",
+      Object.entries(facts).map(([name, value]) => [h("dt", name), h("dd", value)]),
+    ),
     me.role === "admin" &&
-      h("div.row", button([icon("trash"), "Delete this queue"], () => deleteQueue(queue), { class: "small" })),
+      h(
+        "div.row",
+        button([icon("upload"), "Add items"], () => addItems(queue, refresh), { class: "small" }),
+        button([icon("trash"), "Delete this queue"], () => deleteQueue(queue), { class: "small" }),
+      ),
+  );
+}
+
+function addItems(queue, done) {
+  const hint = `They join the data set ${queue.dataset}, and so every queue on it.`;
+  ask(
+    "Add items",
+    field("A file like the first", h("input", { type: "file", name: "file", required: true }), hint),
+    {
+      action: "Add",
+      async submit({ file }) {
+        const { added, items } = await sendFile("POST", datasetPath(queue.dataset, "/items"), file);
+        toast(`Added ${counted(added, "item")}, which makes ${count(items)}.`);
+        done();
+      },
+    },
   );
 }

@@ -21,7 +21,13 @@ export function reviewPanel(page) {
   }
 
   async function decide(suspect, label) {
-    const answer = { annotator: ownName(page.me), item: suspect.item.id, revision: suspect.revision, label, next: false };
+    const answer = {
+      annotator: ownName(page.me),
+      item: suspect.item.id,
+      revision: suspect.revision,
+      label,
+      next: false,
+    };
     await post(queuePath(queue.name, "/answers"), answer);
     // The row stays, so that the next one does not slide under a second click.
     suspect.decided = label;
@@ -30,7 +36,14 @@ export function reviewPanel(page) {
   }
 
   async function inspect(suspect) {
-    const choice = field("Class", select("label", queue.classes.map((name) => [name, name]), suspect.label));
+    const choice = field(
+      "Class",
+      select(
+        "label",
+        queue.classes.map((name) => [name, name]),
+        suspect.label,
+      ),
+    );
     ask("Check this label", [h("div.stage", await itemView(suspect.item)), choice], {
       action: "Save",
       submit: ({ label }) => decide(suspect, label),
@@ -44,7 +57,7 @@ export function reviewPanel(page) {
       ? h("span.soft", { role: "status" }, decided === label ? "Kept" : ["Changed to ", quoted(decided)])
       : [
           button("Keep", () => decide(suspect, label), small),
-          button("Change", () => decide(suspect, suggested), small),
+          button("Change", () => decide(suspect, suggested), { ...small, title: `Change to ${suggested}` }),
           button("Open", () => inspect(suspect), { class: "quiet small" }),
         ];
     return h(
@@ -52,8 +65,14 @@ export function reviewPanel(page) {
       itemGlimpse(item),
       h(
         "div",
-        h("p", quoted(annotator), " said ", h("span.tag", quoted(label)), " but it may be ", h("span.tag.learned", quoted(suggested))),
-        h("small", `Chance that the label is wrong: ${percent(score)}`),
+        h(
+          "p",
+          "Labelled ",
+          h("span.tag", quoted(label)),
+          " but may be ",
+          h("span.tag.learned", quoted(suggested)),
+        ),
+        h("small.clip", `${percent(score)} likely to be wrong · by `, quoted(annotator)),
       ),
       page.me.role === "admin" && h("div.row", actions),
     );
@@ -65,9 +84,12 @@ export function reviewPanel(page) {
       : "The model can point out the labels that are most likely to be wrong.";
     update(
       element,
-      cardHead("Review", queue.labels > 0 && button(review ? "Look again" : "Find doubtful labels", find, { class: "small" })),
+      cardHead(
+        "Review",
+        queue.labels > 0 && button(review ? "Look again" : "Find doubtful labels", find, { class: "small" }),
+      ),
       h("p.soft", about),
-      review?.items.length > 0 && h("ol.suspects", review.items.map(row)),
+      review?.doubtful > 0 && h("ol.suspects", review.items.slice(0, review.doubtful).map(row)),
     );
   }
 

@@ -5,7 +5,15 @@ import { count, counted, exact, money, percent, priceText } from "../lib/format.
 import { icon } from "../lib/icons.js";
 import { button, figure, iconButton, link, meter } from "../lib/widgets.js";
 import { downloadLabels, editSettings, reopenButton, setPaused } from "../parts/actions.js";
-import { labelLink, labelsToGo, progress, statusPill, unseenNotice, verdict, workerNotice } from "../parts/status.js";
+import {
+  labelLink,
+  labelsToGo,
+  progress,
+  statusPill,
+  unseenNotice,
+  verdict,
+  workerNotice,
+} from "../parts/status.js";
 import { itemCount } from "../start/report.js";
 import { invite } from "./people.js";
 
@@ -18,7 +26,9 @@ export function heading(queue, { me, refresh }) {
     me.role === "admin" &&
       h(
         "div.row",
-        iconButton(isPaused ? "play" : "pause", isPaused ? "Resume" : "Pause", () => setPaused(queue, !isPaused).then(refresh)),
+        iconButton(isPaused ? "play" : "pause", isPaused ? "Resume" : "Pause", () =>
+          setPaused(queue, !isPaused).then(refresh),
+        ),
         iconButton("settings", "Prices and budget", () => editSettings(queue, refresh)),
         button([icon("invite"), "Invite"], () => invite(queue, refresh)),
         link([icon("tag"), "Label"], labelLink(queue.name), { class: !queue.stop && "primary" }),
@@ -63,7 +73,8 @@ function labelsFigure({ labels, imported, items }) {
 
 function toGoFigure(queue) {
   const { forecast, settings, items, labels, imported } = queue;
-  if (queue.status === "stopped") return figure("Left to the model", count(items - labels - imported), "items that nobody labelled");
+  if (queue.status === "stopped")
+    return figure("Left to the model", count(items - labels - imported), "items that nobody labelled");
   const more = labelsToGo(queue);
   const range = forecast && `90% range: ${count(forecast.low)} to ${count(forecast.high)}`;
   const budget = settings.budget !== null && `Budget: ${count(settings.budget)}`;
@@ -73,7 +84,13 @@ function toGoFigure(queue) {
 function spentFigure({ spent, gamma, settings: { prices, goal } }) {
   if (prices) return figure("Spent", money(spent.money), `at ${priceText(prices.label)} a label`);
   if (goal.kind === "dataset") {
-    return figure("Accuracy goal", percent(1 - goal.max_error), `with ${percent(goal.confidence)} confidence`);
+    return figure(
+      "Accuracy goal",
+      percent(1 - goal.max_error),
+      `with ${percent(goal.confidence)} confidence`,
+    );
   }
-  return gamma ? figure("Spent, as error rate", percent(spent.cost), `at gamma ${exact(gamma)}`) : figure("Spent", "–", "Labels have no price");
+  return gamma
+    ? figure("Spent, as error rate", percent(spent.cost), `at gamma ${exact(gamma)}`)
+    : figure("Spent", "–", "Labels have no price");
 }

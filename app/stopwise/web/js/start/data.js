@@ -3,17 +3,23 @@
 import { datasetPath, get, remove, sendFile } from "../lib/api.js";
 import { h, update } from "../lib/dom.js";
 import { duration, percent } from "../lib/format.js";
-import { ask, pickFile } from "../lib/forms.js";
 import { icon } from "../lib/icons.js";
 import { sleep } from "../lib/live.js";
-import { button, explain, iconButton, meter, notice, quoted, toast } from "../lib/widgets.js";
+import { button, explain, meter, notice, quoted } from "../lib/widgets.js";
 import { knownLabels, readingOptions, suggestions, useControl } from "./options.js";
-import { columnTable, itemCount, summary, warnings } from "./report.js";
+import { columnTable, summary, warnings } from "./report.js";
+import { acceptDrops, dropZone, earlierList } from "./sources.js";
+
+const PAUSE_MS = 500;
 
 /** A name that the API takes and that is not in `taken`. */
 export function freeName(wanted, taken) {
   const plain = wanted.normalize("NFKD").replace(/\p{M}/gu, "");
-  const stem = plain.replace(/[^A-Za-z0-9._-]+/g, "-").replace(/^[._-]+|[._-]+$/g, "").slice(0, 90) || "data";
+  const stem =
+    plain
+      .replace(/[^A-Za-z0-9._-]+/g, "-")
+      .replace(/^[._-]+|[._-]+$/g, "")
+      .slice(0, 90) || "data";
   let name = stem;
   for (let copy = 2; taken.some((other) => other.name === name); copy++) name = `${stem}-${copy}`;
   return name;
@@ -27,17 +33,23 @@ export function dataStep(page, chosen) {
   let draft = null;
   /** Uploads and deletions run one at a time, so that none overtakes another. */
   let work = Promise.resolve();
+  let pause;
+  /** The control last used, which gets the focus back when the file has been read again. */
+  let focused;
 
   function show(...content) {
-    const hadFocus = element.contains(document.activeElement) && document.activeElement.dataset.focus;
-    if (hadFocus) element.dataset.refocus = hadFocus;
+    focused = document.activeElement.dataset.focus ?? focused;
     element.replaceChildren();
     update(element, content);
-    const controls = [...element.querySelectorAll("[data-focus]")];
-    controls.find((control) => control.dataset.focus === element.dataset.refocus)?.focus();
+    if (document.activeElement !== document.body) return;
+    [...element.querySelectorAll("[data-focus]")]
+      .find((control) => control.dataset.focus === focused)
+      ?.focus();
   }
 
   function restart(step, onFailure) {
+    if (page.signal.aborted) return;
+    clearTimeout(pause);
     attempt.abort();
     const signal = AbortSignal.any([(attempt = new AbortController()).signal, page.signal]);
     chosen(null);
@@ -61,28 +73,40 @@ export function dataStep(page, chosen) {
   }
 
   function read(file, options = {}) {
-    const again = (changed) => read(file, changed);
-    const [bar, cancel] = [h("div.stack.tight", { role: "status" }), button("Cancel", offer, { class: "small" })];
+    /** After a pause, because arrow keys change a list at every step, and each change is an upload. */
+    function again(edit) {
+      options = edit(options);
+      chosen(null);
+      clearTimeout(pause);
+      pause = setTimeout(read, PAUSE_MS, file, options);
+    }
+    const [bar, cancel] = [
+      h("div.stack.tight", { role: "status" }),
+      button("Cancel", offer, { class: "small" }),
+    ];
     show(h("div.file", h("div.badge", icon("upload")), bar, cancel));
-    const report = (words, done) => update(bar, h("strong", quoted(file.name)), meter(done), h("p.soft", words));
+    const report = (words, done) =>
+      update(bar, h("strong", quoted(file.name)), meter(done), h("p.soft", words));
     const onProgress = (done) => report(done < 1 ? `Uploading: ${percent(done)}` : "Reading…", done);
     onProgress(0);
     restart(
       async (signal) => {
         draft = freeName(file.name.replace(/(\.\w{1,8}){1,2}$/, ""), (await get("/v1/datasets")).datasets);
-        const sent = await sendFile("PUT", datasetPath(draft), file, { fields: options, onProgress, signal }).catch(
-          (error) => {
-            // Somebody else took the name just now, so that data set is not this page's to delete.
-            if (error.status === 409) draft = null;
-            throw error;
-          },
-        );
+        const sent = await sendFile("PUT", datasetPath(draft), file, {
+          fields: options,
+          onProgress,
+          signal,
+        }).catch((error) => {
+          // A refused file is not kept, and whatever now has its name is not this page's to delete.
+          if (!error.passing) draft = null;
+          throw error;
+        });
         const dataset = await prepared(sent, report, signal);
         if (signal.aborted) return;
         if (dataset.error) return failed(dataset.error.detail);
         show(
           summary(dataset, button("Use another file", offer, { class: "small" })),
-          warnings(dataset.report),
+          warnings(dataset),
           knownLabels(options, dataset, again),
           columnTable(dataset.report, ({ name }) => useControl(options, name, again)),
           readingOptions(options, again),
@@ -93,20 +117,28 @@ export function dataStep(page, chosen) {
     );
 
     function failed(detail) {
-      const ways = h("div.row", suggestions(detail, options, again), button("Use another file", offer, { class: "small" }));
+      const ways = h(
+        "div.row",
+        suggestions(detail, options, again),
+        button("Use another file", offer, { class: "small" }),
+      );
       const title = h("strong", quoted(file.name), " could not be read");
-      show(h("div", { role: "alert" }, notice("bad", h("div.stack.tight", title, h("p", detail), ways))), readingOptions(options, again, true));
+      show(
+        h("div", { role: "alert" }, notice("bad", h("div.stack.tight", title, h("p", detail), ways))),
+        readingOptions(options, again, true),
+      );
     }
   }
 
   function reuse(earlier) {
     restart(async (signal) => {
-      const report = (words, done) => update(element, h("strong", earlier.name), meter(done), h("p.soft", words));
+      const report = (words, done) =>
+        update(element, h("strong", earlier.name), meter(done), h("p.soft", words));
       const dataset = await prepared(earlier, report, signal);
       if (signal.aborted) return;
       const other = button("Use another file", offer, { class: "small" });
       if (dataset.error) return show(notice("bad", dataset.error.detail), h("div.row", other));
-      show(summary(dataset, other), warnings(dataset.report), columnTable(dataset.report));
+      show(summary(dataset, other), warnings(dataset), columnTable(dataset.report));
       chosen(dataset);
     }, page.fail);
   }
@@ -119,7 +151,10 @@ export function dataStep(page, chosen) {
 async function prepared(dataset, report, signal) {
   while (dataset.state === "preparing" && !signal.aborted) {
     const { done = 0, seconds_left: left } = dataset.progress ?? {};
-    report(done ? `Preparing: ${percent(done)}${left ? `, about ${duration(left)} left` : ""}` : "Preparing…", done);
+    report(
+      done ? `Preparing: ${percent(done)}${left ? `, about ${duration(left)} left` : ""}` : "Preparing…",
+      done,
+    );
     try {
       dataset = await get(datasetPath(dataset.name), { query: { wait: 1 } });
     } catch (error) {
@@ -128,47 +163,4 @@ async function prepared(dataset, report, signal) {
     }
   }
   return dataset;
-}
-
-/** The whole window takes a drop, as a miss would make the browser leave the page to open the file. */
-function acceptDrops(element, read, signal) {
-  function hover(event) {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    element.classList.toggle("dragging", event.type === "dragover");
-    if (event.type !== "drop") return;
-    const { files, items } = event.dataTransfer;
-    if (files.length === 1 && !items[0].webkitGetAsEntry()?.isDirectory) read(files[0]);
-    else toast("Drop one file. For a folder of images, zip it first.", "bad");
-  }
-  for (const kind of ["dragover", "dragleave", "drop"]) addEventListener(kind, hover, { signal });
-}
-
-const dropZone = (read) =>
-  h(
-    "button.drop",
-    { type: "button", "data-focus": "drop", onclick: () => pickFile(read) },
-    h("span.badge", icon("upload")),
-    h("strong", "Drop a file here, or choose one"),
-    h("span.soft", "A table or texts as CSV, Excel, Parquet or JSON Lines, or a zip of images"),
-  );
-
-function earlierList(datasets, reuse, changed) {
-  const confirm = ({ name }) =>
-    ask("Delete this data set?", h("p", `This deletes ${name} for good. It is refused while a queue uses it.`), {
-      action: "Delete",
-      tone: "danger",
-      submit: () => remove(datasetPath(name)).then(changed),
-    });
-  const row = (dataset) =>
-    h(
-      "li",
-      button(
-        [icon(dataset.kind ?? "upload"), h("span.name", dataset.name), h("span.soft", dataset.items ? itemCount(dataset) : "Preparing")],
-        () => reuse(dataset),
-        { class: "quiet" },
-      ),
-      iconButton("trash", `Delete ${dataset.name}`, () => confirm(dataset)),
-    );
-  return h("div.stack.tight", h("p.soft", "Or use data that is already here:"), h("ul.earlier", datasets.map(row)));
 }

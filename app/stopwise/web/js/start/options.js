@@ -1,4 +1,4 @@
-// The options of an upload, as controls. Each change gives a new set of options to `change`.
+// The options of an upload, as controls. A control calls `change` with a function from old options to new.
 
 import { h } from "../lib/dom.js";
 import { checkbox, field, select, textInput } from "../lib/forms.js";
@@ -21,7 +21,7 @@ const withoutBlanks = (options) =>
   Object.fromEntries(Object.entries(options).filter(([, value]) => value && value.length !== 0));
 
 /** The options with `column` put to `use` and to no other. */
-export function withUse(options, column, use) {
+function withUse(options, column, use) {
   const changed = { ...options };
   for (const [name] of USES.slice(1)) {
     const others = [options[name] ?? []].flat().filter((other) => other !== column);
@@ -36,7 +36,7 @@ export function useControl(options, column, change) {
   return select(null, USES, use, {
     "aria-label": `Use ${column} as`,
     "data-focus": `use ${column}`,
-    onchange: ({ target }) => change(withUse(options, column, target.value)),
+    onchange: ({ target }) => change((now) => withUse(now, column, target.value)),
   });
 }
 
@@ -46,12 +46,13 @@ export function knownLabels(options, dataset, change) {
   if (dataset.kind === "image") {
     return checkbox(null, "The folders in the zip name each image's class", {
       checked: Boolean(options.folder_labels),
-      onchange: ({ target }) => change(withoutBlanks({ ...options, folder_labels: target.checked })),
+      onchange: ({ target }) => change((now) => withoutBlanks({ ...now, folder_labels: target.checked })),
       ...focus,
     });
   }
-  const columns = (dataset.report.columns ?? []).map(({ name }) => [name, name]);
-  const onchange = ({ target }) => change(withUse(options, target.value || options.label_column, target.value && "label_column"));
+  const columns = dataset.report.columns.map(({ name }) => [name, name]);
+  const onchange = ({ target }) =>
+    change((now) => withUse(now, target.value || now.label_column, target.value && "label_column"));
   return field(
     "Does a column already hold some of the answers?",
     select(null, [["", "No"], ...columns], options.label_column ?? "", { onchange, ...focus }),
@@ -64,7 +65,9 @@ export function suggestions(detail, options, change) {
   const found = new Map([...detail.matchAll(SUGGESTION)].map(([text, name, value]) => [text, [name, value]]));
   return [...found].map(([text, [name, value]]) => {
     const merged = name === "skip_rows" ? [...(options.skip_rows ?? []), value] : value;
-    return button(h("span", "Try ", h("code", text)), () => change({ ...options, [name]: merged }), { class: "small" });
+    return button(h("span", "Try ", h("code", text)), () => change((now) => ({ ...now, [name]: merged })), {
+      class: "small",
+    });
   });
 }
 
@@ -75,7 +78,9 @@ export function readingOptions(options, change, open) {
   function onsubmit(event) {
     event.preventDefault();
     const values = Object.fromEntries(new FormData(event.target));
-    change(withoutBlanks({ ...options, ...values, skip_rows: values.skip_rows.split(/[\s,]+/).filter(Boolean) }));
+    change((now) =>
+      withoutBlanks({ ...now, ...values, skip_rows: values.skip_rows.split(/[\s,]+/).filter(Boolean) }),
+    );
   }
   return h(
     "details",
@@ -89,11 +94,35 @@ export function readingOptions(options, change, open) {
         field("Header row", typed("header_row", "Automatic; 0 for none")),
         field("Rows to skip", typed("skip_rows", "None")),
         field("Sheet", typed("sheet", "Automatic")),
-        field("Separator", chosen("separator", SEPARATORS.map((name) => [name, name]))),
-        field("Decimal mark", chosen("decimal", [["point", "Point: 1,234.5"], ["comma", "Comma: 1.234,5"]])),
-        field("Dates", chosen("date_order", [["day_first", "Day first"], ["month_first", "Month first"]])),
+        field(
+          "Separator",
+          chosen(
+            "separator",
+            SEPARATORS.map((name) => [name, name]),
+          ),
+        ),
+        field(
+          "Decimal mark",
+          chosen("decimal", [
+            ["point", "Point: 1,234.5"],
+            ["comma", "Comma: 1.234,5"],
+          ]),
+        ),
+        field(
+          "Dates",
+          chosen("date_order", [
+            ["day_first", "Day first"],
+            ["month_first", "Month first"],
+          ]),
+        ),
         field("Encoding, if not UTF-8", typed("encoding", "windows-1252")),
-        field("Features", chosen("features", [["tfidf", "Word counts (texts)"], ["classic", "Classic (images)"]])),
+        field(
+          "Features",
+          chosen("features", [
+            ["tfidf", "Word counts (texts)"],
+            ["classic", "Classic (images)"],
+          ]),
+        ),
       ),
       h("div.row", h("button.button", "Read the file again")),
     ),

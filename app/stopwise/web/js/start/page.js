@@ -21,7 +21,11 @@ export function startPage(page) {
     [
       step(2, "Name the classes", classes.element),
       step(3, "Say what you want", goalStep()),
-      step(4, "Name the queue", h("div.fields", field("Name", name, "Letters, digits, dots and hyphens"), budgetField())),
+      step(
+        4,
+        "Name the queue",
+        h("div.fields", field("Name", name, "Letters, digits, dots and hyphens"), budgetField()),
+      ),
     ],
     submitButton("Create the queue", "primary large"),
     create,
@@ -42,8 +46,20 @@ export function startPage(page) {
     const goal =
       values.goal === "model"
         ? { prices: pricesOf(values) }
-        : { goal: { kind: "dataset", max_error: share(100 - values.accuracy), confidence: share(values.confidence) } };
-    const spec = { dataset: dataset.name, classes: names, open_classes: isOpen, budget: budgetOf(values), ...goal };
+        : {
+            goal: {
+              kind: "dataset",
+              max_error: share(100 - values.accuracy),
+              confidence: share(values.confidence),
+            },
+          };
+    const spec = {
+      dataset: dataset.name,
+      classes: names,
+      open_classes: isOpen,
+      budget: budgetOf(values),
+      ...goal,
+    };
     await put(queuePath(values.name), spec).catch((error) => {
       throw error.code === "queue_exists" ? mistake("A queue has that name already. Choose another.") : error;
     });
@@ -59,7 +75,13 @@ const share = (percentage) => Number((percentage / 100).toFixed(10));
 function classStep() {
   let known = [];
   const preview = h("div.row.tags");
-  const input = h("textarea", { name: "classes", rows: 3, placeholder: "spam\nnot spam", dir: "auto", oninput: draw });
+  const input = h("textarea", {
+    name: "classes",
+    rows: 3,
+    placeholder: "spam\nnot spam",
+    dir: "auto",
+    oninput: draw,
+  });
 
   /** One a line, or else one line with commas or tabs. */
   function names() {
@@ -76,7 +98,11 @@ function classStep() {
     const found = names();
     const source = known.length ? `, ${known.length} of them from the file` : "";
     const total = found.length > 0 && h("span.soft", counted(found.length, "class", "classes"), source, ":");
-    update(preview, total, found.map((name) => h("span.tag", quoted(name))));
+    update(
+      preview,
+      total,
+      found.map((name) => h("span.tag", quoted(name))),
+    );
   }
 
   function know(fromFile) {
@@ -99,7 +125,11 @@ function goalStep() {
     model: h("fieldset", priceFields()),
     dataset: h(
       "fieldset.fields",
-      field("Labels that must be right, in %", percentage("accuracy", 98), "Right means what your annotators would say"),
+      field(
+        "Labels that must be right, in %",
+        percentage("accuracy", 98),
+        "Right means what your annotators would say",
+      ),
       field("Confidence, in %", percentage("confidence", 95), "How sure that promise must be"),
     ),
   };
@@ -109,7 +139,13 @@ function goalStep() {
   const option = (goal, title, detail) =>
     h(
       "label.option",
-      h("input", { type: "radio", name: "goal", value: goal, checked: goal === "model", onchange: () => show(goal) }),
+      h("input", {
+        type: "radio",
+        name: "goal",
+        value: goal,
+        checked: goal === "model",
+        onchange: () => show(goal),
+      }),
       h("span", h("strong", title), h("small", detail)),
     );
   show("model");
@@ -117,8 +153,16 @@ function goalStep() {
     h(
       "div.fields",
       { role: "radiogroup", "aria-label": "Goal" },
-      option("model", "The cheapest model", "Stop when a label costs more than the mistakes that it would prevent."),
-      option("dataset", "This data set, labelled", "People label until the model can do the rest, to a guaranteed accuracy."),
+      option(
+        "model",
+        "The cheapest model",
+        "Stop when a label costs more than the mistakes that it would prevent.",
+      ),
+      option(
+        "dataset",
+        "This data set, labelled",
+        "People label until the model can do the rest, to a guaranteed accuracy.",
+      ),
     ),
     Object.values(panels),
   ];

@@ -25,12 +25,15 @@ const MOST_LISTED = 300;
 
 export const itemCount = ({ items, kind }) => counted(items, NOUNS[kind]);
 
+const knownCount = ({ labels }) => Object.values(labels).reduce((sum, items) => sum + items, 0);
+
 export function summary(dataset, ...tools) {
-  const { columns = [], format, duplicates, labels } = dataset.report;
-  const known = Object.values(labels).reduce((sum, items) => sum + items, 0);
+  const { columns, format, duplicates } = dataset.report;
+  const known = knownCount(dataset.report);
   const facts = [
     itemCount(dataset),
-    columns.length && `${count(columns.filter((column) => column.learned).length)} of ${counted(columns.length, "column")} learned from`,
+    columns.length &&
+      `${count(columns.filter((column) => column.learned).length)} of ${counted(columns.length, "column")} learned from`,
     known && `${count(known)} already labelled`,
     duplicates && `${counted(duplicates, "duplicate")}, asked about once`,
     format,
@@ -43,29 +46,52 @@ export function summary(dataset, ...tools) {
   );
 }
 
-export function warnings({ notes = [], skipped }) {
+export function warnings({ items, report }) {
+  const { columns, notes, skipped } = report;
+  const suspect = columns.find(({ name, learned }) => learned && /^(label|class|target)$/i.test(name));
   const broken = skipped.slice(0, MOST_LISTED).map(({ name, reason }) => [quoted(name), reason]);
   return [
+    knownCount(report) >= items &&
+      notice("warn", "Every item has a label already, so a queue would have nothing to ask."),
+    suspect &&
+      notice(
+        "warn",
+        `The model would learn from the column “${suspect.name}”. If it holds the answers, mark it as known labels.`,
+      ),
     notes.map((note) => notice("warn", note)),
     skipped.length > 0 &&
       notice(
         "warn",
-        h("details", h("summary", `${counted(skipped.length, "file")} left out`), table("Files left out", { File: "", Why: "" }, broken)),
+        h(
+          "details",
+          h("summary", `${counted(skipped.length, "file")} left out`),
+          table("Files left out", { File: "", Why: "" }, broken),
+        ),
       ),
   ];
 }
 
 /** `control` gives the cell that changes how a column is used. */
-export function columnTable({ columns = [] }, control) {
+export function columnTable({ columns }, control) {
   if (!columns.length) return null;
-  const rows = columns.slice(0, MOST_LISTED).map((column) => [
-    h("strong", quoted(column.name)),
-    [h("span.tag", { class: column.learned && "learned" }, READ_AS[column.read_as] ?? column.read_as), h("small", column.note)],
-    column.gaps ? count(column.gaps) : "",
-    ...(control ? [control(column)] : []),
-  ]);
+  const rows = columns
+    .slice(0, MOST_LISTED)
+    .map((column) => [
+      h("strong.clip.name", { title: column.name }, quoted(column.name)),
+      [
+        h("span.tag", { class: column.learned && "learned" }, READ_AS[column.read_as] ?? column.read_as),
+        h("small", column.note),
+      ],
+      column.gaps ? count(column.gaps) : "",
+      ...(control ? [control(column)] : []),
+    ]);
   return [
-    table("Columns", { Column: "", "Read as": "", Gaps: "number wide-only", ...(control && { "Use as": "" }) }, rows),
-    columns.length > MOST_LISTED && h("p.soft", `And ${counted(columns.length - MOST_LISTED, "more column")}.`),
+    table(
+      "Columns",
+      { Column: "", "Read as": "", Gaps: "number wide-only", ...(control && { "Use as": "" }) },
+      rows,
+    ),
+    columns.length > MOST_LISTED &&
+      h("p.soft", `And ${counted(columns.length - MOST_LISTED, "more column")}.`),
   ];
 }

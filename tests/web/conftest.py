@@ -1,0 +1,46 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.web.browser import CHROMIUM, LAPTOP, NO_BROWSER, chromium
+
+# Only a failing test waits this long. The first model of a run is compiled, which a busy machine makes slow.
+PATIENCE_MS = 90_000
+
+
+# Playwright keeps an event loop running, which must not be there for other folders' tests.
+@pytest.fixture(scope="module")
+def browser():
+    if not CHROMIUM:
+        pytest.skip(NO_BROWSER)
+    expect.set_options(timeout=PATIENCE_MS)
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def visit(browser, server):
+    """Opens a page in a fresh profile. A script error, an alert, a breach of the content security policy or
+    a request to another host fails the test."""
+    contexts, faults = [], []
+
+    def open_page(route="", *, at=server, token=None, device=LAPTOP):
+        context = browser.new_context(**device)
+        contexts.append(context)
+        context.set_default_timeout(PATIENCE_MS)
+        own = (at.url, f"blob:{at.url}")
+        context.on("weberror", lambda failure: faults.append(failure.error.stack))
+        context.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        context.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+        context.on(
+            "console", lambda line: "Content Security Policy" in line.text and faults.append(line.text)
+        )
+        page = context.new_page()
+        page.goto(f"{at.url}/#token={token or at.token}")
+        if route:
+            page.goto(f"{at.url}/#{route}")
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
