@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.defaults.runs import path_of
+from benchmarks.defaults.runs import kept
 from stopwise.core.pool import Pool
 from stopwise.simulation.task import Task
 from stopwise.stopping._auto.signals import checkpoints
@@ -41,26 +41,22 @@ def ask(job: str, learner: str, **arrays) -> dict:
 
 
 def recorded(learner: str, table: str, labelled: Pool, seed: int) -> dict:
-    path = path_of(f"peer-{learner}", f"{table}-{seed}")
-    if not path.exists():
-        task, codes = (
-            Task.split(labelled, seed),
-            {name: code for code, name in enumerate(labelled.given_names)},
-        )
-        result = ask(
-            "run",
-            learner,
-            pool=task.pool.features.matrix,
-            labels=[codes[name] for name in task.labels],
-            test=task.holdout.features.matrix,
-            test_labels=[codes[name] for name in task.holdout.labels],
-            classes=len(codes),
-            seed=seed,
-            sizes=checkpoints(min(len(task.labels) - 1, _MOST_LABELS)),
-        )
-        path.parent.mkdir(parents=True, exist_ok=True)
-        np.savez_compressed(path, **result)
-    return dict(np.load(path))
+    return kept(f"peer-{learner}", f"{table}-{seed}", _run, learner, labelled, seed)
+
+
+def _run(learner: str, labelled: Pool, seed: int) -> dict:
+    task, codes = Task.split(labelled, seed), {name: code for code, name in enumerate(labelled.given_names)}
+    return ask(
+        "run",
+        learner,
+        pool=task.pool.features.matrix,
+        labels=[codes[name] for name in task.labels],
+        test=task.holdout.features.matrix,
+        test_labels=[codes[name] for name in task.holdout.labels],
+        classes=len(codes),
+        seed=seed,
+        sizes=checkpoints(min(len(task.labels) - 1, _MOST_LABELS)),
+    )
 
 
 def stops(run: dict) -> dict[str, float]:

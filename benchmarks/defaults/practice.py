@@ -49,7 +49,7 @@ def _run(seed: int) -> Run:
         stopping="never",
         mistake_weights=weights,
         seed=seed,
-        budget=int(random.choice([500, 1100, 2000], p=[0.45, 0.4, 0.15])),
+        budget=int(random.choice([450, 1000, 2000], p=[0.55, 0.38, 0.07])),
     )
     return watched(task, spec, wrong=random.choice([0, 0.03, 0.1], p=[0.88, 0.05, 0.07]))
 
@@ -58,17 +58,24 @@ def _vary(pool: Pool, random: np.random.Generator) -> Pool:
     """The table as it is, or another problem on its rows."""
     matrix, labels = pool.features.matrix, pool.given
     kinds = {
-        "plain": 0.46,
-        "merged": 0.12,
-        "rare": 0.14,
-        "rules": 0.13,
-        "wide": 0.05,
-        "narrow": 0.06,
-        "noise": 0.04,
+        "plain": 0.4,
+        "few": 0.08,
+        "clusters": 0.08,
+        "merged": 0.08,
+        "rare": 0.13,
+        "rules": 0.1,
+        "wide": 0.03,
+        "narrow": 0.04,
+        "noise": 0.06,
     }
     kind = random.choice(list(kinds), p=list(kinds.values()))
     rows = np.arange(len(labels))
-    if kind == "merged":
+    if kind == "few":
+        common = np.argsort(-np.bincount(labels))[:8]
+        rows = np.flatnonzero(np.isin(labels, random.permutation(common)[: random.integers(2, 5)]))
+    elif kind == "clusters":
+        return _clusters(random)
+    elif kind == "merged":
         labels = (random.permutation(labels.max() + 1) % random.integers(2, 5))[labels]
     elif kind == "rare":
         is_rare = labels == labels[random.integers(len(labels))]
@@ -87,9 +94,21 @@ def _vary(pool: Pool, random: np.random.Generator) -> Pool:
     elif kind == "noise":
         labels = random.permutation(labels)
     names, labels = np.unique(labels[rows], return_inverse=True)
-    if len(names) < 2:
+    if len(names) < 2 or len(rows) < 150:
         return pool
     return Pool(Features(matrix[rows]), pool.twins[rows], labels, [str(name) for name in names])
+
+
+def _clusters(random: np.random.Generator) -> Pool:
+    """Made-up embeddings: each class is a few clouds, from well apart to overlapping."""
+    classes, rows = random.choice([2, 3, 5, 8, 15, 50]), random.choice([800, 2_000, 5_000])
+    clouds = classes * random.choice([1, 1, 2, 5])
+    cloud = random.choice(clouds, rows, p=random.dirichlet(np.full(clouds, 5.0)))
+    centres = random.normal(0, np.exp(random.uniform(-0.9, 0.9)), (clouds, 24))
+    hidden = centres[cloud] + random.normal(size=(rows, 24)) * random.lognormal(0, 0.25, (rows, 1))
+    matrix = hidden @ random.normal(size=(24, 128)) + random.normal(0, 3, (rows, 128))
+    names = [str(code) for code in range(classes)]
+    return Pool(Features(matrix.astype(np.float32)), np.arange(rows), cloud % classes, names)
 
 
 def _rules(matrix: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -1,8 +1,7 @@
 """Runs through the real core, recorded so that any stop rule and price can be scored on them afterwards."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -25,13 +24,13 @@ class Paced(Auto):
         return super().rank(training, candidates, count + count // 8 + 1)
 
 
-def watched(task: Task, spec: QueueSpec, wrong: float = 0.0, learner=None, sampler=Paced) -> Run:
+def watched(task: Task, spec: QueueSpec, wrong: float = 0.0, sampler=Paced) -> Run:
     """A run that never stops and logs the default stop's signals. It refits at the stop's checkpoints."""
     if spec.sampling != "auto":
-        return replay(task, spec, Conditions(wrong, growth=GROWTH), learner=learner, gauges=[Reader()])
+        return replay(task, spec, Conditions(wrong, growth=GROWTH), gauges=[Reader()])
     # The lag is a share of the size at the end of a step, and a checkpoint's of the size at its start.
     conditions = Conditions(wrong, growth=GROWTH / (1 + GROWTH) + 1e-9)
-    return replay(task, spec, conditions, learner=learner, sampler=sampler, gauges=[Reader()])
+    return replay(task, spec, conditions, sampler=sampler, gauges=[Reader()])
 
 
 @dataclass(frozen=True)
@@ -95,23 +94,18 @@ class Record:
         return np.interp(paid, self.paid, self.errors)
 
 
-def path_of(group: str, key: str) -> Path:
-    return RESULTS / group / f"{key}.npz"
-
-
-def load(path: Path) -> Record:
+def kept(group: str, key: str, compute: Callable[..., dict], *arguments) -> dict[str, np.ndarray]:
+    """The arrays of an earlier call if there was one, so that a benchmark resumes."""
+    path = RESULTS / group / f"{key}.npz"
+    if not path.exists():
+        arrays, unfinished = compute(*arguments), path.with_suffix(".part")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with unfinished.open("wb") as file:
+            np.savez_compressed(file, **arrays)
+        unfinished.rename(path)
     with np.load(path) as saved:
-        return Record(*(saved[field.name] for field in fields(Record)))
+        return dict(saved)
 
 
 def recorded(group: str, key: str, run: Callable[[], Run]) -> Record:
-    """The record of an earlier call if there is one, so that a benchmark resumes."""
-    path = path_of(group, key)
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = path.with_suffix(".part")
-        record = Record.of(run())
-        with unfinished.open("wb") as file:
-            np.savez_compressed(file, **vars(record))
-        unfinished.rename(path)
-    return load(path)
+    return Record(**kept(group, key, lambda: vars(Record.of(run()))))

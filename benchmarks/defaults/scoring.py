@@ -11,9 +11,10 @@ from stopwise.core.events import Measured, Stamp
 from stopwise.core.ledger import Label, Ledger
 from stopwise.core.pool import Features, Pool
 from stopwise.core.results import Outlook
-from stopwise.stopping._auto.prior import shipped
+from stopwise.stopping._auto.prior import Prior
 
 GAMMAS = np.array([3e-3, 1e-3, 3e-4, 1e-4, 3e-5])
+SHORT = 500
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,8 @@ class Stop:
     """Whether the record ended, with items left, before the rule said stop."""
 
 
-def stops(record: Record, rule: str, gammas=GAMMAS) -> list[Stop]:
-    ledger, found = ledger_of(record, with_signals=rule == "auto"), []
+def stops(record: Record, rule: str, prior: Prior | None = None, gammas=GAMMAS) -> list[Stop]:
+    ledger, found = ledger_of(record, prior if rule == "auto" else None), []
     for gamma in gammas:
         assessor = assessor_of(record, rule, gamma)
         stop = assessor.advance(ledger, until_stop=True)
@@ -50,14 +51,14 @@ def assessor_of(record: Record, rule: str, gamma: float) -> Assessor:
     return Assessor(pool, methods.load("stopping", rule), methods.load("sampling", spec.sampling)(spec), spec)
 
 
-def ledger_of(record: Record, with_signals: bool) -> Ledger:
+def ledger_of(record: Record, prior: Prior | None) -> Ledger:
     ledger = Ledger(record.settings())
     classes = ledger.spec.classes
-    readings = dict(zip(record.measured_at.tolist(), record.readings(), strict=True)) if with_signals else {}
+    readings = dict(zip(record.measured_at.tolist(), record.readings(), strict=True)) if prior else {}
     for paid, answer in enumerate([*record.answers.tolist(), None]):
         item = len(record.imported) + paid
         if paid in readings:
-            ledger.trail.append(Measured(0, item, shipped().forecast(readings[paid])))
+            ledger.trail.append(Measured(0, item, prior.forecast(readings[paid])))
         if answer:
             actual, predicted, trained_on, is_random = answer
             ledger.trail.append(Label(item, classes[actual], "a1"))
@@ -67,8 +68,24 @@ def ledger_of(record: Record, with_signals: bool) -> Ledger:
     return ledger
 
 
-def hindsight(records: list[Record], gammas=GAMMAS, least: int = 0) -> np.ndarray:
+def best(records: list[Record], starts: list[int] | None = None, end: int = 10**9) -> np.ndarray:
     """For each gamma, the lowest point of the cost curve averaged over the records."""
-    paid = np.arange(least, min(record.paid[-1] for record in records) + 1)
-    errors = np.mean([record.error_at(paid) for record in records], axis=0)
-    return (errors + gammas[:, None] * paid).min(axis=1)
+    sizes = np.arange(min(end, *(record.paid[-1] for record in records)) + 1)
+    paid = np.maximum(sizes, np.array(starts or [0] * len(records))[:, None])
+    errors = np.mean([record.error_at(row) for record, row in zip(records, paid, strict=True)], axis=0)
+    return (errors + GAMMAS[:, None] * paid.mean(axis=0)).min(axis=1)
+
+
+def best_allowed(records: list[Record]) -> np.ndarray:
+    """`best`, for a rule that may not stop until it has seen two classes."""
+    return best(
+        records, [1 + int((record.answers[:, 0] != record.answers[0, 0]).argmax()) for record in records]
+    )
+
+
+def best_short(records: list[Record]) -> np.ndarray:
+    return best(records, end=SHORT)
+
+
+def best_of_each(records: list[Record]) -> np.ndarray:
+    return np.mean([best([record]) for record in records], axis=0)

@@ -4,7 +4,6 @@ The tuning tables come from the KEEL, UCI and PROMISE repositories, by way of tw
 source with a table in DATA.
 """
 
-import gzip
 import re
 import subprocess
 from functools import cache
@@ -17,6 +16,7 @@ from stopwise.contract.datasets import ReadOptions
 from stopwise.core.pool import Features, Pool
 
 RESULTS = Path(__file__).parents[1] / ".results" / "defaults"
+EMBEDDED = ("caltech7", "flowers", "sms-spam", "trec", "banking77")
 _PACKAGES = Path(__file__).parents[1] / ".peers" / "tuning-tables"
 _KEEL = """australian banana chess german ionosphere led7digit magic mammographic marketing
 movement_libras penbased ring satimage segment texture tic-tac-toe twonorm vehicle wisconsin"""
@@ -34,9 +34,14 @@ def scored_names(data: Path) -> list[str]:
 
 @cache
 def scored(data: Path, name: str) -> Pool:
-    return _prepared(
-        f"scored-{name}", lambda: gzip.decompress((data / "tables" / f"{name}.csv.gz").read_bytes())
-    )
+    """A table, or one of `EMBEDDED`."""
+    [path] = data.glob(f"*/{name}.*[zp]")
+    return _prepared(f"scored-{name}", path.read_bytes, is_images=path.suffix == ".zip")
+
+
+def family(name: str) -> str:
+    """Tables of one source are held out together."""
+    return "digits" if name in ("optdigits", "usps") else name.removesuffix("-red").removesuffix("-white")
 
 
 @cache
@@ -54,16 +59,17 @@ def _tuning_csv(name: str) -> bytes:
     return "\n".join([",".join([*header, "label"]), *rows[:: -(-len(rows) // 30_000)]]).encode()
 
 
-def _prepared(key: str, read) -> Pool:
+def _prepared(key: str, read, is_images: bool = False) -> Pool:
     """The table as the service would prepare it, kept so that all runs see the same features."""
     path = RESULTS / "tables" / f"{key}.npz"
     if not path.exists():
         from stopwise.features.prepare import prepare
 
+        options = ReadOptions(folder_labels=True) if is_images else ReadOptions(label_column="label")
         with TemporaryDirectory() as folder:
-            file = Path(folder, "table.csv")
+            file = Path(folder, "upload")
             file.write_bytes(read())
-            pool = prepare(file, file.name, ReadOptions(label_column="label")).pool
+            pool = prepare(file, file.name, options).pool
         path.parent.mkdir(parents=True, exist_ok=True)
         np.savez(
             path, matrix=pool.features.matrix, twins=pool.twins, given=pool.given, names=pool.given_names

@@ -66,8 +66,9 @@ def test_confidence_matches_accuracy(blobs):
     assert probabilities.max(axis=1).mean() == pytest.approx(right.mean(), abs=0.05)
 
 
-def test_more_labels_than_the_kernels_hold(blobs, monkeypatch):
+def test_more_labels_than_the_kernels_or_the_trees_hold(blobs, monkeypatch):
     monkeypatch.setattr(auto, "_MAX_SUPPORT", 100)
+    monkeypatch.setattr(auto, "_MAX_ROWS", 300)
     matrix, labels = blobs(rows=900, gap=4)
     assert error_on_new_rows(matrix, labels, 600, np.arange(450)) < 0.05
 

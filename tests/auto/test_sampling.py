@@ -8,19 +8,25 @@ from stopwise.learners import adaboost, auto
 from stopwise.sampling.auto import Auto
 
 
-def picks(matrix, labels, items, count, learner=auto.Auto, costs=None):
+def picks(matrix, labels, items, count, learner=auto.Auto, costs=None, out=()):
     features, classes, items = Features(matrix), labels.max() + 1, np.array(items, int)
     order, made = np.arange(len(matrix)), learner(features, 0)
     model = fit(made, items, labels[items], classes)
     training = Training(features, order, items, labels[items], classes, items[:0], costs, made, model)
     spec = QueueSpec(dataset="d", classes=[str(code) for code in range(classes)], gamma=0.001)
-    return Auto(spec).rank(training, np.delete(order, items), count)
+    return Auto(spec).rank(training, np.delete(order, [*items, *out]), count)
 
 
 @pytest.mark.parametrize("learner", [auto.Auto, adaboost.AdaBoost])
 def test_the_first_picks_take_one_item_from_each_cluster(blobs, learner):
     matrix, labels = blobs(classes=8, columns=20, gap=10)
     assert sorted(labels[picks(matrix, labels, [], 8, learner)]) == list(range(8))
+
+
+def test_picks_keep_away_from_items_that_are_out_with_annotators(blobs):
+    matrix, labels = blobs(classes=8, columns=20, gap=10)
+    out = [np.flatnonzero(labels == code)[-1] for code in range(4)]
+    assert sorted(labels[picks(matrix, labels, [], 4, out=out)]) == [4, 5, 6, 7]
 
 
 def test_a_rare_second_class_is_hunted(blobs):

@@ -8,7 +8,7 @@ from stopwise.core.learning import Learner
 from stopwise.core.pool import Arrays, Features, Floats, Indices
 from stopwise.core.space import squared_distances
 from stopwise.learners._auto import ridge
-from stopwise.learners._auto.forest import Forest, grow
+from stopwise.learners._auto.forest import LANES, Forest, grow
 from stopwise.learners._auto.graph import Landmarks, spread
 from stopwise.learners._auto.scale import Matrix, Scale
 from stopwise.learners._auto.space import Space
@@ -20,9 +20,10 @@ _KERNELS = ((1.0, 0.03), (3.0, 0.0003), (0.3, 0.05))
 """The length scale and the ridge of each."""
 _LINEAR_RIDGE = 0.1
 _GRAPH_RIDGE = 0.03
-_PRIOR = np.array([1.5, 0.5, 1.5, 0.2, 1.5, 0.3, 0.3])
-"""The weights before any label: forest, linear model, graph, class shares, and each kernel."""
+_PRIOR = np.array([1.5, 0.5, 1.5, 1.5, 0.3, 0.3])
+"""The weights before any label: forest, linear model, graph, and each kernel."""
 _MAX_SUPPORT = 2_048
+_MAX_ROWS = 50_000
 _CHUNK = 2_048
 _CELLS_IN_CACHE = 65_536
 
@@ -36,7 +37,7 @@ class Review:
     probabilities: Floats
     """For each of `rows`, what the blend says of each class seen when it does not train on that row."""
     weights: Floats
-    """Of the forest, the linear model, the graph, the class shares, and each kernel."""
+    """Of the forest, the linear model, the graph, and each kernel."""
 
 
 @dataclass(frozen=True)
@@ -98,42 +99,30 @@ class Auto(Learner):
         self._kernels = ridge.Kernels(_KERNELS)
 
     def fit(self, items: Indices, labels: Indices, classes: int) -> Blend:
-        space, counts = self.space, np.bincount(labels, minlength=classes)
-        seen, labels = np.unique(labels, return_inverse=True)
-        targets = np.eye(len(seen))[labels]
-        points = space.points(items)
-        forest, votes = grow(
-            points, labels, len(seen), _TREES, _TRIED_SHARE * max(points.shape[1], 64), self.seed
-        )
+        space, counts, rows = self.space, np.bincount(labels, minlength=classes), _rows_to_fit(labels)
+        items, (seen, labels) = items[rows], np.unique(labels[rows], return_inverse=True)
+        points, targets = space.points(items), np.eye(len(seen))[labels]
+        judged = np.arange(0, len(items), -(-len(items) // _MAX_SUPPORT))
+
+        tried = _TRIED_SHARE * max(points.shape[1], LANES)
+        forest, votes = grow(points, labels, len(seen), _TREES, tried, self.seed)
         linear, linear_out = ridge.linear(points, targets, _LINEAR_RIDGE)
         graph, graph_out = ridge.linear(space.graph_points(items), targets, _GRAPH_RIDGE)
-        log_shares = np.log(counts[seen] / len(items))
-        shares_out = np.log(np.maximum(counts[seen] - targets, 0.5))
-
         if len(items) <= _MAX_SUPPORT:
-            support, kernels = np.arange(len(items)), self._kernels.fit(items, points, targets)
+            support, kernels = judged, self._kernels.fit(items, points, targets)
         else:
             support = self._closest_calls(votes)
-            kernels = ridge.Kernels(_KERNELS[:2]).fit(items[support], points[support], targets[support])
-        judged = np.arange(0, len(items), -(-len(items) // _MAX_SUPPORT))
-        held_out = [member[judged].astype(float) for member in (votes, linear_out, graph_out, shares_out)]
-        for at, (dual, left_out) in enumerate(kernels):
-            if len(support) < len(items):
-                # A row outside the support is held out as it is.
-                near = np.sqrt(squared_distances(points[judged], points[support]))
-                scores = (ridge.matern(near, _KERNELS[at][0]) + 1) @ dual
-                scores[np.isin(judged, support)] = left_out[np.isin(support, judged)]
-                left_out = scores
-            held_out.append(left_out)
-        weights = weigh(held_out, labels[judged], _PRIOR[: len(held_out)])
+            kernels = ridge.on_support(_KERNELS[:2], points, targets, support, judged)
 
-        forest_weight, linear_weight, graph_weight, shares_weight, *kernel_weights = weights.tolist()
+        held_out = [member[judged].astype(float) for member in (votes, linear_out, graph_out)]
+        held_out += [left_out for _, left_out in kernels]
+        weights = weigh(held_out, labels[judged], _PRIOR[: len(held_out)])
+        forest_weight, linear_weight, graph_weight, *kernel_weights = weights.tolist()
         used = np.flatnonzero(kernel_weights)
-        support_weights = np.array([kernel_weights[at] * kernels[at][0] for at in used], np.float32)
+        duals = np.array([weight * dual for weight, (dual, _) in zip(kernel_weights, kernels, strict=True)])
         linear *= linear_weight
-        linear[-1] += shares_weight * log_shares + sum(
-            kernel_weights[at] * kernels[at][0].sum(axis=0) for at in used
-        )
+        # Each kernel has a constant term.
+        linear[-1] += duals.sum(axis=(0, 1))
         return Blend(
             class_counts=counts,
             scale=space.scale,
@@ -144,8 +133,8 @@ class Auto(Learner):
             landmark_scores=graph_weight * (space.waves @ graph[:-1] + graph[-1]),
             support=points[support],
             lengths=np.array(_KERNELS)[used, 0],
-            support_weights=support_weights,
-            review=Review(judged, softmax(np.tensordot(weights, held_out, 1)), weights),
+            support_weights=duals[used].astype(np.float32),
+            review=Review(rows[judged], softmax(np.tensordot(weights, held_out, 1)), weights),
         )
 
     def _closest_calls(self, votes: Matrix) -> Indices:
@@ -164,6 +153,15 @@ class Auto(Learner):
             review=None,
             **rest,
         )
+
+
+def _rows_to_fit(labels: Indices) -> Indices:
+    """All labels; of a huge import, an even sample with the newest and one of each class."""
+    rows = np.arange(len(labels))
+    if len(labels) <= _MAX_ROWS:
+        return rows
+    sample = np.linspace(0, len(labels) - 1, _MAX_ROWS).astype(np.int64)
+    return np.unique(np.concatenate([sample, rows[-_MAX_SUPPORT:], np.unique(labels, return_index=True)[1]]))
 
 
 METHOD = Auto

@@ -24,8 +24,9 @@ _HUNT_AFTER = 4
 _EXPLORE_EVERY = 8
 _AUDIT_AFTER = 40
 _MAX_SPREAD_OUT = 200
-_MAX_CELLS = 4_000_000
-_MIN_WINDOW = 4_000
+_MAX_CELLS = 1_500_000
+_MIN_WINDOW = 2_500
+_SMALL_POOL = 4_000
 _MAX_COVERING = 4_000
 
 
@@ -48,9 +49,9 @@ class Auto(Sampler):
         learner, size = training.learner, len(training.items)
         space = learner.space if isinstance(learner, auto.Auto) else self._space_of(training.features)
         seen = len(np.unique(training.labels))
+        labelled = np.append(training.items[-_MAX_COVERING:], self._handed_out(training, candidates, count))
         candidates = _window(candidates, size, count)
         count = min(count, len(candidates))
-        labelled = training.items[-_MAX_COVERING:]
         if seen == 1 and size >= _HUNT_AFTER:
             return candidates[_farthest(space.points(candidates), space.points(labelled), count)]
         covering = space.places(labelled)
@@ -64,16 +65,28 @@ class Auto(Sampler):
             picks = np.append(candidates[listed[chosen]], highest(candidates, doubt, count))
             # A class that is still missing lies where no label is, however sure the model may be.
             turns = np.flatnonzero((size + np.arange(count)) % _EXPLORE_EVERY == 0)
-            if len(turns) and (self.spec.open_classes or seen < training.classes):
+            if len(turns) and seen < training.classes:
                 explored = _representatives(space, candidates, covering, len(turns))[: len(turns)]
                 picks = np.insert(picks, turns - np.arange(len(turns)), explored)
         return picks[np.sort(np.unique(picks, return_index=True)[1])][:count]
+
+    def _handed_out(self, training: Training, candidates: Indices, count: int) -> Indices:
+        """Picks that await an answer, so that annotators are not all sent to one spot.
+
+        They are what the candidates lack, unless the planner has left out others too.
+        """
+        lane = training.order[round(self.reserved_share * len(training.order)) :]
+        if len(lane) > len(candidates) + len(training.items) + len(training.refused) + count:
+            return lane[:0]
+        missing = np.ones(len(training.features), np.bool_)
+        missing[candidates] = missing[training.items] = missing[training.refused] = False
+        return lane[missing[lane]][:count]
 
 
 def _window(candidates: Indices, size: int, count: int) -> Indices:
     """As many candidates as can be scored quickly. Over a few labels the window passes them all."""
     length = max(_MAX_CELLS // (size + 100), _MIN_WINDOW, 4 * count)
-    if length >= len(candidates):
+    if len(candidates) <= max(length, _SMALL_POOL):
         return candidates
     return candidates.take(np.arange(length) + size * length % len(candidates), mode="wrap")
 

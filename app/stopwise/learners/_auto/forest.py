@@ -11,7 +11,7 @@ from stopwise.learners._auto.scale import Matrix
 
 Nodes = NDArray[np.uint32]
 
-_LANES = 64
+LANES = 64
 _FOLDS = 4
 _NOISE = 4096
 _WALKERS = 16
@@ -36,10 +36,10 @@ def grow(
     """A forest whose nodes try about `tried` cuts, and each row's votes from the trees that never saw it."""
     count, width = points.shape
     random = np.random.default_rng(seed)
-    blocks = -(-width // _LANES)
-    columns = np.resize(random.permutation(width), (blocks, _LANES))
+    blocks = -(-width // LANES)
+    columns = np.resize(random.permutation(width), (blocks, LANES))
     lanes = np.ascontiguousarray(points[:, columns].transpose(1, 0, 2))
-    noise = random.random(_NOISE + _LANES, np.float32)
+    noise = random.random(_NOISE + LANES, np.float32)
     nodes, roots = np.empty((2 * count * trees, 4), np.uint32), np.empty(trees, np.uint32)
     held_out = np.zeros((count, classes), np.float32)
     # A class's only example is in every tree.
@@ -76,7 +76,7 @@ def _grow_folds(
     thresholds = nodes.view(np.float32)
     rows, spare = np.empty(count, np.uint32), np.empty(count, np.uint32)
     stack = np.empty((count + 1, 3), np.int64)
-    scratch = np.empty((6, _LANES), np.float32)
+    scratch = np.empty((6, LANES), np.float32)
     # Rows stay sorted by class, so a node is pure if its ends agree.
     by_class = np.empty(count, np.uint32)
     starts = np.zeros(classes + 1, np.int64)
@@ -145,7 +145,7 @@ def _best_cut(
     """The block, lane and threshold of the purest of some random cuts; block -1 if none parts the rows."""
     blocks, size = len(lanes), end - start
     cuts, below, left, left_squares, right_squares, purity = 0, 1, 2, 3, 4, 5
-    chance = np.float32(tried / _LANES)
+    chance = np.float32(tried / LANES)
     best, best_block, best_lane, best_cut = np.float32(0), -1, 0, np.float32(np.inf)
     first_block = _below(state, blocks)
     for attempt in range(3 * blocks):
@@ -168,20 +168,20 @@ def _best_cut(
         two = rows[other]
         state = _next(state)
         offset = np.uint64(_below(state, _NOISE))
-        for lane in range(_LANES):
+        for lane in range(LANES):
             low = lanes[block, one, lane]
             scratch[cuts, lane] = low + noise[offset + np.uint64(lane)] * (lanes[block, two, lane] - low)
-        for lane in range(_LANES):
+        for lane in range(LANES):
             scratch[below, lane] = scratch[left, lane] = 0
             scratch[left_squares, lane] = scratch[right_squares, lane] = 0
         run = np.float32(0)
         for at in range(start, end):
             row = rows[np.uint64(at)]
-            for lane in range(_LANES):
+            for lane in range(LANES):
                 scratch[below, lane] += np.float32(lanes[block, row, lane] <= scratch[cuts, lane])
             run += np.float32(1)
             if at + 1 == end or labels[rows[np.uint64(at + 1)]] != labels[row]:
-                for lane in range(_LANES):
+                for lane in range(LANES):
                     share = scratch[below, lane]
                     scratch[left, lane] += share
                     scratch[left_squares, lane] += share * share
@@ -190,7 +190,7 @@ def _best_cut(
                 run = np.float32(0)
         state = _next(state)
         offset = np.uint64(_below(state, _NOISE))
-        for lane in range(_LANES):
+        for lane in range(LANES):
             small, large = scratch[left, lane], np.float32(size) - scratch[left, lane]
             luck = noise[offset + np.uint64(lane)]
             score = scratch[left_squares, lane] / small + scratch[right_squares, lane] / large
@@ -198,7 +198,7 @@ def _best_cut(
             score = score * (np.float32(1) - np.float32(1e-4) * luck)
             score = score if luck < chance else np.float32(1e-3) / (np.float32(1) + luck)
             scratch[purity, lane] = score if small * large > 0 else np.float32(0)
-        for lane in range(_LANES):
+        for lane in range(LANES):
             if scratch[purity, lane] > best:
                 best, best_block, best_lane, best_cut = (
                     scratch[purity, lane],

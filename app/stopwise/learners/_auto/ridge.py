@@ -76,6 +76,25 @@ class Kernels:
         return fits
 
 
+def on_support(
+    settings: Sequence[tuple[float, float]],
+    points: Matrix,
+    targets: Floats,
+    support: Indices,
+    judged: Indices,
+) -> list[tuple[Floats, Floats]]:
+    """`Kernels.fit` on the `support` rows, with held-out scores for the `judged` rows. Both are ascending."""
+    fits = Kernels(settings).fit(support, points[support], targets[support])
+    distances = np.sqrt(squared_distances(points[judged], points[support]))
+    scored = []
+    for (length, _), (weights, left_out) in zip(settings, fits, strict=True):
+        # A row outside the support is held out as it is.
+        scores = (matern(distances, length) + 1) @ weights
+        scores[np.isin(judged, support)] = left_out[np.isin(support, judged)]
+        scored.append((weights, scores))
+    return scored
+
+
 def _extend(earlier: list[Floats], similarity: NDArray[np.floating], ridge: float) -> Floats:
     """The next rows of the inverse factor, given the new rows' similarity to all so far, themselves last."""
     start = len(earlier) * _BLOCK

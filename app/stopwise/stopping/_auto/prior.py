@@ -1,8 +1,9 @@
 """From the signals of one checkpoint to a forecast, by a small network fitted to real labelling runs.
 
-`python -m benchmarks.defaults.fit` rebuilds prior.npz.
+`python -m benchmarks.defaults.fit DATA` rebuilds prior.npz.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -33,6 +34,22 @@ def from_level(level: Floats) -> Floats:
     return error.clip(0, 1)
 
 
+def enriched(signals: Mapping[str, float]) -> dict[str, float]:
+    """With the contrasts that a small, firmly regularised network would not find for itself."""
+    more = {
+        "pool_skill": min(max(signals["risk"] - signals["choice_balance"], -4), 2),
+        "surprise": signals["later_loss"] - signals["later_risk"],
+        "youth": math.exp(signals["log_seen"] - signals["log_size"]),
+        "estimate": (signals["later_loss"] + signals["far_change"]) / 2,
+    }
+    if "left_out_loss" in signals:
+        # Near 1 while the model does no better than naming the commonest class.
+        luck = math.exp(2 * min(signals["left_out_loss"] - signals["label_balance"], 0.1))
+        guess = math.exp(4 * min(signals["left_out_risk"] - signals["label_balance"], 0.1))
+        more |= {"luck": luck, "noise": guess * max(signals["log_size"] - 2.5, 0)}
+    return more | dict(signals)
+
+
 @dataclass(frozen=True)
 class Prior:
     names: NDArray[np.str_]
@@ -58,6 +75,7 @@ class Prior:
 
     def forecast(self, signals: Mapping[str, float]) -> dict[str, float]:
         """What the gauge logs, so that a later prior never changes what an old log means."""
+        signals = enriched(signals)
         row = np.array([[signals.get(name, np.nan) for name in self.names.tolist()]])
         level, log_deviation, *log_drops = self.outputs(self.inputs(row))[0]
         gains = {f"gain_{at}": gain for at, gain in enumerate(np.exp(log_drops).cumsum())}

@@ -7,13 +7,15 @@ import numpy as np
 
 from stopwise.core.learning import Model, Training, choose
 from stopwise.core.pool import Floats, Indices
+from stopwise.core.space import scaling_of, squared_distances
 from stopwise.learners.auto import Blend
 
 GROWTH = 0.1
 _PROBE = 1_500
 _MAX_LATER = 1_000
 _LOOKS_BACK = (2, 6)
-_TINY = 0.002
+_NEIGHBOURS = 3
+_TINY = 0.0007
 
 
 def checkpoints(size: int) -> list[int]:
@@ -38,6 +40,7 @@ class Reader:
     def __init__(self) -> None:
         self._snapshots: dict[bytes, _Snapshot] = {}
         self._last: tuple[bytes, dict[str, float]] = (b"", {})
+        self._neighbours: tuple[bytes, Indices] | None = None
 
     def __call__(self, training: Training) -> dict[str, float]:
         """The signals of the last checkpoint; none until it has two classes."""
@@ -57,6 +60,16 @@ class Reader:
         snapshot = _Snapshot(model, choices, _risks(probabilities, choices, training.costs))
         self._snapshots[_key(training, size)] = snapshot
         return snapshot, probabilities
+
+    def _neighbours_in_probe(self, training: Training) -> Indices:
+        probe = training.order[:_PROBE]
+        if not self._neighbours or self._neighbours[0] != probe.tobytes():
+            points = scaling_of(training.features)(training.features, probe)
+            gaps = squared_distances(points, points)
+            np.fill_diagonal(gaps, np.inf)
+            count = min(_NEIGHBOURS, len(probe) - 1)
+            self._neighbours = probe.tobytes(), np.argpartition(gaps, count - 1, axis=1)[:, :count].copy()
+        return self._neighbours[1]
 
     def _read(self, training: Training, sizes: list[int]) -> dict[str, float]:
         size, costs = sizes[-1], training.costs
@@ -88,6 +101,8 @@ class Reader:
             "variety": -np.log(chosen @ chosen),
             "risk": _log(risks.mean()),
             "typical_risk": _log(np.median(risks)),
+            # A boundary that runs through gaps in the pool is likely to be right, and to stay.
+            "cut": _log(np.mean(now.choices[self._neighbours_in_probe(training)] != now.choices[:, None])),
             "doubtful": _log(np.mean(risks > 0.3)),
         }
         for name, back in zip(("near", "far"), _LOOKS_BACK, strict=True):

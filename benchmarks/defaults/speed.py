@@ -1,0 +1,56 @@
+"""Time from a label to a fresh model, ranking and forecast: `python -m benchmarks.defaults.speed`."""
+
+import time
+
+import numpy as np
+from sklearn.datasets import make_classification
+from threadpoolctl import threadpool_limits
+
+from benchmarks.defaults import peer
+from stopwise.contract.spec import QueueSpec
+from stopwise.core import planner
+from stopwise.core.events import Imported
+from stopwise.core.ledger import Ledger
+from stopwise.core.pool import Features, Pool
+from stopwise.core.trainer import Trainer
+from stopwise.learners.auto import Auto as Learner
+from stopwise.sampling.auto import Auto as Sampler
+from stopwise.stopping._auto.signals import checkpoints
+from stopwise.stopping.auto import Auto as Rule
+
+
+def seconds_per_label(pool: Pool, labels: np.ndarray, size: int, learner: Learner) -> list[float]:
+    """For the five labels up to `size`, after a worker has kept up with those before."""
+    spec = QueueSpec(dataset="speed", classes=[str(code) for code in range(labels.max() + 1)], gamma=1e-4)
+    ledger, trainer, sampler, gauge = Ledger(spec), Trainer(pool, learner, 0), Sampler(spec), Rule.gauge()
+    seconds = []
+    for known in [*checkpoints(size - 6)[-7:], *range(size - 5, size + 1)]:
+        ledger.apply(Imported(0, {item: str(labels[item]) for item in range(len(ledger.labels), known)}))
+        start = time.perf_counter()
+        training = trainer.train(ledger)
+        planner.plan(ledger, training, sampler)
+        gauge(training)
+        seconds.append(time.perf_counter() - start)
+    return seconds[-5:]
+
+
+def main() -> None:
+    print("| Pool | Labels | Stopwise | At a checkpoint | Peer, forest | Peer, logistic |")
+    print("|---|---|---|---|---|---|")
+    for rows, wanted in [(20_000, (21, 104, 1_000)), (25_000, (20_000,))]:
+        matrix, labels = make_classification(rows, 50, n_informative=15, n_classes=3, random_state=0)
+        pool = Pool.unlabelled(Features(matrix.astype(np.float32)))
+        learner = Learner(pool.features, 0)
+        for size in (checkpoints(round(1.06 * size))[-1] for size in wanted):
+            *between, at_checkpoint = seconds_per_label(pool, labels, size, learner)
+            theirs = [
+                peer.ask("time", name, pool=pool.features.matrix, labels=labels, size=size)["seconds"]
+                for name in peer.LEARNERS
+            ]
+            times = (f"{1e3 * seconds:.0f} ms" for seconds in (np.median(between), at_checkpoint, *theirs))
+            print(f"| {rows:,} x 50", f"{size:,}", *times, sep=" | ", end=" |\n", flush=True)
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()
