@@ -14,6 +14,7 @@ ON_BOTH_DATABASES = {"api", "production"}
 def pytest_addoption(parser):
     parser.addoption("--sqlite-only", action="store_true", help="skip what needs PostgreSQL or Redis")
     parser.addoption("--no-skips", action="store_true", help="fail if any test is skipped")
+    parser.addoption("--api-examples", type=int, default=8, help="generated requests per route and mode")
 
 
 def pytest_generate_tests(metafunc):

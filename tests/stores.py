@@ -103,16 +103,26 @@ class PostgreSQL(Daemon):
 
     stop_signal = signal.SIGQUIT
 
-    def __init__(self, parent=None, user="stopwise", password=PASSWORD):
+    def __init__(self):
         initdb = Path(program("initdb", *sorted(Path("/usr/lib/postgresql").glob("*/bin")))).resolve()
-        self.folder, port = Path(tempfile.mkdtemp(dir=parent)), free_port()
-        self.address = f"postgresql://{user}:{password}@127.0.0.1:{port}"
+        self.programs, self.folder, port = initdb.parent, Path(tempfile.mkdtemp()), free_port()
+        self.address = f"postgresql://stopwise:{PASSWORD}@127.0.0.1:{port}"
         options = {"cwd": self.folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
             options["user"] = pwd.getpwnam("nobody").pw_uid
             os.chown(self.folder, options["user"], -1)
-        (self.folder / "password").write_text(password)
-        setup = ["-U", user, "--pwfile=password", "-A", "scram-sha-256", "-E", "UTF8", "--locale=C", "-N"]
+        (self.folder / "password").write_text(PASSWORD)
+        setup = [
+            "-U",
+            "stopwise",
+            "--pwfile=password",
+            "-A",
+            "scram-sha-256",
+            "-E",
+            "UTF8",
+            "--locale=C",
+            "-N",
+        ]
         subprocess.run([initdb, *setup, "--wal-segsize=4", "data"], check=True, **options)
         command = [initdb.with_name("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", ""]
         super().__init__(command, port, **options)

@@ -45,9 +45,9 @@ class Supervisor:
 
         def watch() -> None:
             while True:
-                # In a session of its own, so that Ctrl-C reaches only the parent.
+                # In a group of its own, so that Ctrl-C reaches only the parent.
                 code = subprocess.call(
-                    command, stdin=self._reader, env=self._environment, pass_fds=files, start_new_session=True
+                    command, stdin=self._reader, env=self._environment, pass_fds=files, process_group=0
                 )
                 if not self._stopping.is_set():
                     logger.warning("%s ended with code %s and is starting again", " ".join(command[3:]), code)

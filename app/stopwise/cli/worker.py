@@ -1,11 +1,16 @@
 import logging
 import threading
 from pathlib import Path
+from socket import gethostname
+from typing import TYPE_CHECKING
 
 import click
 
 from stopwise.cli._options import data_dir_option
-from stopwise.errors import InvalidInput
+from stopwise.errors import InvalidInput, Unavailable
+
+if TYPE_CHECKING:
+    from stopwise.settings import Settings
 
 
 @click.command()
@@ -19,8 +24,9 @@ from stopwise.errors import InvalidInput
 @click.option(
     "--processes", default=1, show_default=True, type=click.IntRange(1, 64), help="Processes for each kind."
 )
+@click.option("--check", is_flag=True, help="Start nothing; fail unless this machine's workers are alive.")
 @data_dir_option
-def worker(kinds: tuple[str, ...], processes: int, data_dir: Path | None) -> None:
+def worker(kinds: tuple[str, ...], processes: int, check: bool, data_dir: Path | None) -> None:
     """Run Celery workers, a process for each kind of job."""
     from stopwise.settings import Settings
     from stopwise.startup import start
@@ -36,12 +42,27 @@ def worker(kinds: tuple[str, ...], processes: int, data_dir: Path | None) -> Non
         raise InvalidInput(
             "bad_setting", "Set STOPWISE_BROKER_URL. Without a broker, `stopwise serve` runs its own worker."
         )
+    if check:
+        return _check(settings, kinds)
     start(settings)
     with Supervisor(settings) as supervisor:
         for kind in kinds * processes:
             supervisor.start("stopwise_workers.consumer", kind)
         logging.getLogger(__name__).info("Taking jobs: %s", ", ".join(kinds))
         threading.Event().wait()
+    return None
+
+
+def _check(settings: "Settings", kinds: tuple[str, ...]) -> None:
+    from stopwise.store.agenda import live_workers
+    from stopwise.store.site import Site, plain_failures
+
+    with plain_failures(), Site.open(settings).database.read() as connection:
+        here = [
+            totals for name, totals in live_workers(connection).items() if name.endswith(f"@{gethostname()}")
+        ]
+    if missing := set(kinds).difference(*here):
+        raise Unavailable("no_worker", f"No worker here is alive for: {', '.join(sorted(missing))}.")
 
 
 COMMANDS = [worker]

@@ -1,0 +1,1 @@
+"""The service under load and under faults, on servers of its own on loopback."""
