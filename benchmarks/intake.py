@@ -22,15 +22,17 @@ from stopwise.features.prepared import Context
 from stopwise.features.text.sentences import DEFAULT_MODEL, MOST_TOKENS, load_encoder
 
 PEERS = Path(__file__).parent / ".peers" / "intake"
-SHAPES = [(100, 5), (20_000, 50), (100_000, 50), (1_000_000, 50), (1_000, 5_000)]
+SHAPES = [(100, 5), (20_000, 50), (1_000_000, 50), (1_000, 5_000)]
 
 PANDAS = """
 import sys, pandas
 print(*best(lambda: pandas.read_csv(sys.argv[1])))
 """
-# Batches of 32 texts sorted by length, as sentence-transformers runs the model.
+# Batches of 32 texts sorted by length, as sentence-transformers runs the model. One thread is
+# torch's best use of CPU time: more of them spin while they wait.
 TORCH = f"""
 import json, sys, numpy, torch, transformers
+torch.set_num_threads(1)
 texts = [json.loads(line)["text"] for line in open(sys.argv[1], encoding="utf-8")]
 tokenizer = transformers.AutoTokenizer.from_pretrained({DEFAULT_MODEL!r})
 model = transformers.AutoModel.from_pretrained({DEFAULT_MODEL!r}).eval()
@@ -93,7 +95,7 @@ def tables(data: Path, scratch: Path) -> None:
     def compare(name: str, file: Path) -> None:
         ours, theirs = best(lambda: prepare(file, file.name, ReadOptions())), peer(PANDAS, file)
         elapsed, cpu = ours / theirs
-        print(f"| {name} | {ours[1]:.3f} | {theirs[1]:.3f} | {cpu:.1f} | {elapsed:.1f} |", flush=True)
+        print(f"| {name} | {ours[1]:.2g} | {theirs[1]:.2g} | {cpu:.1f} | {elapsed:.1f} |", flush=True)
 
     for rows, columns in SHAPES:
         for mixed in (False, True):
@@ -111,22 +113,20 @@ def text_sets(data: Path) -> dict[str, pl.DataFrame]:
 
 
 def embedding(data: Path, scratch: Path) -> None:
-    print("| Texts | Stopwise, per CPU s | torch | Ratio | Ratio, elapsed | Cosine: mean, least |")
-    print("|---|---|---|---|---|---|")
+    print("| Texts | Stopwise, per CPU s | torch | Ratio | Cosine: mean, least |\n|---|---|---|---|---|")
     samples = {
-        name: rows["text"].unique(maintain_order=True)[:600].to_list()
+        name: rows["text"].unique(maintain_order=True)[:400].to_list()
         for name, rows in text_sets(data).items()
     }
     short = next(iter(samples.values()))
-    samples["long"] = [" ".join(short[start : start + 14]) for start in range(0, 560, 10)]
+    samples["long"] = [" ".join(short[start : start + 14]) for start in range(0, 380, 12)]
     encoder = load_encoder(DEFAULT_MODEL)
     for name, texts in samples.items():
         pl.DataFrame({"text": texts}).write_ndjson(scratch / "texts.jsonl")
         ours = best(lambda texts=texts: encoder.embed(texts, Context()))
         theirs = peer(TORCH, scratch / "texts.jsonl", scratch / "vectors.npy")
         cosines = (encoder.embed(texts, Context()) * np.load(scratch / "vectors.npy")).sum(axis=1)
-        elapsed, cpu = theirs / ours
-        speeds = f"{len(texts) / ours[1]:.0f} | {len(texts) / theirs[1]:.0f} | {cpu:.1f} | {elapsed:.1f}"
+        speeds = f"{len(texts) / ours[1]:.0f} | {len(texts) / theirs[1]:.0f} | {theirs[1] / ours[1]:.1f}"
         print(f"| {name} | {speeds} | {cosines.mean():.3f}, {cosines.min():.3f} |", flush=True)
 
 

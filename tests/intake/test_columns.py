@@ -145,3 +145,9 @@ def test_a_named_column_shows_the_header_where_the_layout_cannot(read):
     assert len(read(stray_note, category_columns=["c"]).items) == 4
     with pytest.raises(InvalidInput, match="header_row"):
         read(stray_note)
+
+
+def test_labels_that_look_alike_are_kept_apart_and_pointed_out(read):
+    report = read("x,y\n4,Yes\n1,yes.\n9,no\n", label_column="y").report
+    assert report.labels == {"Yes": 1, "no": 1, "yes.": 1}
+    assert report.notes == ["The labels 'Yes', 'yes.' look alike but stay apart."]

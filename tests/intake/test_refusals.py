@@ -45,8 +45,8 @@ def archive(*names):
         (
             "Dear all,\nthe meeting is moved.\nBest wishes, as ever,\nAnn\n",
             {},
-            "ragged_row",
-            "not a regular table",
+            "no_header",
+            "not a table",
         ),
         ("This is a letter.\nIt has two lines.\n", {}, "not_a_table", "not a table"),
         ("<!DOCTYPE html>\n<p>a,b</p>", {}, "not_a_table", "markup"),
@@ -88,8 +88,8 @@ def test_bad_input(read, content, options, code, words):
         ("x;c\n1.000;a\n7;b\n", "'1.000' in row 2", {"decimal": "comma"}, {"x": 1000, "c": "a"}),
         ("d\n01/02/2024\n03/04/2024\n", "'01/02/2024'", {"date_order": "day_first"}, {"d": "2024-02-01"}),
         ("d\n01/02/2024\n13/1/2024\n1/13/2024", "row 2", {"date_order": "month_first"}, {"d": "2024-01-02"}),
-        ("5.1,a\n4.9,b\n", "Row 1 looks like data", {"header_row": 0}, {"column_1": 5.1, "column_2": "a"}),
-        ("p,u\np,v\nq,u\nq,v\np,u\n", "Row 1", {"header_row": 0}, {"column_1": "p", "column_2": "u"}),
+        ("5.1,a\n4.9,b\n", "row 1 looks like data", {"header_row": 0}, {"column_1": 5.1, "column_2": "a"}),
+        ("p,u\np,v\nq,u\nq,v\np,u\n", "row 1", {"header_row": 0}, {"column_1": "p", "column_2": "u"}),
         (
             NUMBERS.replace("\n", "\nkg,m\n", 1),
             "Row 2 looks like units",

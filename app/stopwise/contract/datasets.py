@@ -71,7 +71,7 @@ class Report(Reply):
     format: str | None = None
     columns: list[ColumnReport] = []
     notes: list[str] = []
-    """Rows, columns and sheets that were passed over."""
+    """Rows, columns and sheets that were passed over, and labels that look alike."""
     duplicates: int = 0
     """Items identical to an earlier one. They are asked about once and share its label."""
     labels: dict[str, int] = {}

@@ -1,6 +1,8 @@
 """A table's rows as items: their ids, given labels and twins, and what annotators see."""
 
 import io
+import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,7 +12,7 @@ from stopwise.contract.base import MAX_CLASSES
 from stopwise.core.pool import Indices
 from stopwise.errors import InvalidInput, TooLarge
 from stopwise.intake.columns import Column, is_whole
-from stopwise.intake.table import Table, as_text, first, positions, quote
+from stopwise.intake.table import Table, as_text, first, listing, positions, quote
 from stopwise.items import Items, Packed
 
 _MOST_ID_LENGTH = 1_000
@@ -48,6 +50,16 @@ def read_labels(table: Table, column: Column | None) -> tuple[Indices, list[str]
         cell = table.cite(column.name, labels.index_of(unfit[0]) or 0)
         raise InvalidInput("bad_label", f"{cell}, but a label is one line of at most 200 characters.")
     return positions(labels, names), names.to_list()
+
+
+def lookalikes(labels: Sequence[str]) -> list[str]:
+    """Notes on labels that may be one class typed in two ways. Case can mean something, so none is merged."""
+    groups = defaultdict(list)
+    for label in labels:
+        groups[unicodedata.normalize("NFKC", label).casefold().removesuffix(".0").rstrip(".")].append(label)
+    return [
+        f"The labels {listing(group)} look alike but stay apart." for group in groups.values() if group[1:]
+    ]
 
 
 def find_twins(learned: Sequence[Column]) -> Indices:

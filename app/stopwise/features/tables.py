@@ -28,6 +28,8 @@ _BLOCK_ROWS = 4_096
 _INDICATOR_VALUES = 200_000_000
 _TEXT_WIDTH = 512
 _LONG_TEXT = 1_000
+_TYPED = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
+"""Undoes a word processor's quotes and dashes."""
 _LEARNED = get_args(Learned)
 
 
@@ -76,7 +78,7 @@ def prepare_table(path: Path, filename: str, options: ReadOptions, context: Cont
     report = Report(
         format=table.format,
         columns=[_describe(column, specs.get(column.name, {})) for column in columns],
-        notes=table.notes,
+        notes=[*table.notes, *table_items.lookalikes(names)],
         duplicates=int(np.count_nonzero(twins != np.arange(len(twins)))),
         labels=dict(zip(names, np.bincount(given[given >= 0]).tolist(), strict=True)),
     )
@@ -177,7 +179,7 @@ def _check_size(specs: list[Spec], rows: int) -> None:
 def _joined(columns: list[Column]) -> list[str]:
     """One text for each item. Short columns, such as titles, come first so that none is cut off."""
     parts = zip(*(column.values.to_list() for column in columns if column.kind == "text"), strict=True)
-    return ["\n".join(sorted(filter(None, row), key=len)) for row in parts]
+    return ["\n".join(sorted(filter(None, row), key=len)).translate(_TYPED) for row in parts]
 
 
 def _features(specs: list[Spec], columns: list[Column], embedded: NDArray[np.float32] | None) -> Features:
