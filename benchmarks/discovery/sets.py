@@ -72,14 +72,14 @@ def _requests_and_junk(data):
     return pl.concat([banking.gather_every(2), *junk], how="diagonal")
 
 
-def traces(key, scenario, sampling, runs):
+def traces(key, scenario, sampling, runs, sampler=None):
     """Delete the results folder to measure afresh."""
     path = RESULTS / f"{key}.{sampling}.jsonl"
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a+b") as file:
         file.seek(0)
         done = msgspec.json.Decoder(Trace).decode_lines(file.read())
-        for job in jobs(scenario, [methods.load("sampling", sampling)], range(len(done), runs)):
+        for job in jobs(scenario, [sampler or methods.load("sampling", sampling)], range(len(done), runs)):
             done.append(trace(job))
             file.write(msgspec.json.encode(done[-1]) + b"\n")
     return done[:runs]

@@ -19,7 +19,7 @@ _EXAMPLES = 256
 """Of each kind, which bounds the time whatever the number of answers."""
 _NOISE = 0.1
 # Weights of the constant and the three signs before any answer, and how far they may be expected to move.
-_PRIOR = np.array([-0.5, 2.0, 1.0, 0.5])
+_PRIOR = np.array([0.0, 3.0, 1.5, 0.5])
 _LEEWAY = np.array([1.0, 2.0, 2.0, 1.0])
 _SAMPLE = 500
 _CHECKED = 0.05
@@ -32,7 +32,7 @@ class _Bar(NamedTuple):
     """An item less likely than this to be junk is never passed over."""
 
 
-_PICKS = _Bar(loss=0.2, floor=0.1)
+_PICKS = _Bar(loss=0.5, floor=0.05)
 _DRAWS = _Bar(loss=0.02, floor=0.5)
 
 

@@ -36,7 +36,10 @@ def plan(ledger: Ledger, training: Training, sampler: Sampler) -> Plan:
         share = min(share, _RANDOM_WHILE_EXPLORING)
     # Multiples of the golden ratio spread the exploring turns evenly.
     turns = (ledger.changes + np.arange(count)) * 0.6180339887 % 1 < exploring
-    ranked = _ranked(training, sampler, junk, window, turns) if len(window) else window
+    found = window[:0]
+    if turns.any() and len(window):
+        found = explore(training, junk, window, np.fromiter(ledger.leases, np.int64), int(turns.sum()))
+    ranked = _ranked(training, sampler, junk, window, found, turns)
     return Plan(
         edition=ledger.edition,
         changes=ledger.changes,
@@ -55,19 +58,23 @@ def list_length(ledger: Ledger) -> int:
 
 
 def _ranked(
-    training: Training, sampler: Sampler, junk: Detector | None, window: Indices, explores: NDArray[np.bool_]
+    training: Training,
+    sampler: Sampler,
+    junk: Detector | None,
+    window: Indices,
+    found: Indices,
+    turns: NDArray[np.bool_],
 ) -> Indices:
-    """The active lane: a pick for each place, from the search for classes where `explores` says so."""
-    found = explore(training, junk, window, int(explores.sum())) if explores.any() else window[:0]
-    if len(found) in (len(explores), len(window)):
+    """The active lane: what exploring has `found` at its `turns`, and the sampler's picks between."""
+    if len(found) in (len(turns), len(window)):
         return found
     if len(found):
         window = window[~np.isin(window, found)]
     if junk:
         window = junk.promising(training.features, window)
-    count = len(explores) - len(found)
+    count = len(turns) - len(found)
     ranked = sampler.rank(training, window, count) if training.classes else window[:count]
-    places = np.flatnonzero(explores)[: len(found)] - np.arange(len(found))
+    places = np.flatnonzero(turns)[: len(found)] - np.arange(len(found))
     return np.insert(ranked, np.minimum(places, len(ranked)), found)
 
 

@@ -16,7 +16,7 @@ Value = TypeVar("Value")
 Real = TypeVar("Real", np.float32, np.float64)
 
 _SAMPLE = 1_000
-_DIMENSIONS = 96
+_DIMENSIONS = 95
 _NEIGHBOURS = 4
 _FARTHEST = 1e3
 _REMEMBERED = 50_000
@@ -60,8 +60,8 @@ class Scaling:
     factor: Points
 
     def __call__(self, features: Features, rows: Indices) -> Points:
-        points: Points = features.matrix[rows] - self.centre
         with np.errstate(over="ignore"):
+            points: Points = features.matrix[rows] - self.centre
             points *= self.factor
         return np.clip(points, -_FARTHEST, _FARTHEST, out=points)
 
@@ -106,7 +106,12 @@ class Space:
         return points, np.clip((reach - self._usual) / self._spread, -3, 3)
 
     def _project(self, scaled: Points) -> Points:
-        return scaled if self._axes is None else scaled @ self._axes
+        if self._axes is None:
+            return scaled
+        # What the axes leave out is kept as one length, since scattered junk lies mostly there.
+        points = scaled @ self._axes
+        rest = np.einsum("ij,ij->i", scaled, scaled) - np.einsum("ij,ij->i", points, points)
+        return np.column_stack([points, np.sqrt(np.maximum(rest, 0))])
 
     def _reach(self, points: Points) -> Floats:
         """The log of the squared distance to the few nearest landmarks."""

@@ -49,7 +49,7 @@ def jobs(scenario: Scenario, samplers: Iterable[MakeSampler], seeds: Iterable[in
             classes=list(task.pool.given_names),
             open_classes=True,
             learner=settings.learner,
-            stopping="never",
+            gamma=0,
             budget=settings.queries,
             seed=seed,
         )

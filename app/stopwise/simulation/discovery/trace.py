@@ -12,6 +12,7 @@ from stopwise.core.learning import Training
 from stopwise.errors import InvalidInput
 from stopwise.simulation.replay import Conditions, MakeSampler, replay
 from stopwise.simulation.task import Task
+from stopwise.stopping.never import Never
 
 
 class Trace(Struct, frozen=True):
@@ -62,7 +63,9 @@ def trace(job: Job) -> Trace:
         return {}
 
     conditions = Conditions(growth=job.growth)
-    run = replay(replace(task, holdout=None), job.spec, conditions, sampler=job.sampler, gauges=[read])
+    # The settings keep their stop rule, which a sampler may adapt to, but every run goes to its budget.
+    unscored = replace(task, holdout=None)
+    run = replay(unscored, job.spec, conditions, sampler=job.sampler, rule=Never, gauges=[read])
     read(run.training)
     if not run.ledger.paid:
         raise InvalidInput("pool_too_small", "The starting labels leave no item to ask for.")

@@ -1,0 +1,15 @@
+"""One pick of scikit-activeml's expected error reduction. It runs in the peer's environment."""
+
+import sys
+import time
+
+import numpy as np
+from skactiveml.classifier import ParzenWindowClassifier
+from skactiveml.pool import MonteCarloEER
+
+matrix, labels, candidates = np.load(sys.argv[1]).values()
+# The Parzen classifier has the strategy's fast path, on a precomputed kernel.
+classifier = ParzenWindowClassifier(classes=np.arange(10), missing_label=-1, metric_dict={"gamma": "mean"})
+start = time.perf_counter()
+MonteCarloEER(missing_label=-1, random_state=0).query(matrix, labels, classifier, candidates=candidates)
+print(time.perf_counter() - start)
