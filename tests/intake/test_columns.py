@@ -151,3 +151,11 @@ def test_labels_that_look_alike_are_kept_apart_and_pointed_out(read):
     report = read("x,y\n4,Yes\n1,yes.\n9,no\n", label_column="y").report
     assert report.labels == {"Yes": 1, "no": 1, "yes.": 1}
     assert report.notes == ["The labels 'Yes', 'yes.' look alike but stay apart."]
+
+
+@pytest.mark.parametrize(
+    "content",
+    ['x\n"3,000"\n"1,250"\n"2,001"\n129', "x;c\n3.000;a\n1.250;a\n2.001;a\n129;a", 'x\n"$3,000"\n"$1,250"'],
+)
+def test_thousands_that_the_whole_column_makes_plain(read, content):
+    assert read(content).pool.features.matrix[:2].tolist() == [[3000], [1250]]

@@ -63,6 +63,8 @@ def archive(*names):
         (NUMBERS, {"ignore_columns": ["x,z"]}, "unknown_column", "'z'"),
         (NUMBERS, {"id_column": "x", "label_column": "X"}, "conflicting_options", "'X'"),
         ("t,x\n,1\n,5\n", {"text_column": "t", "features": "tfidf"}, "no_usable_column", "blank"),
+        (NUMBERS.replace("\n", "\n-,-\n", 1), {}, "two_headers", "Row 2"),
+        ("x;c\n3,000;a\n1,250;b\n2,001;a\n", {}, "ambiguous_decimal", "'3,000'"),
         (NUMBERS, {"features": "classic"}, "unknown_features", "auto or tfidf"),
         ("id,same,y\n1,a,p\n2,a,q\n", {"label_column": "y"}, "no_usable_column", "'same' (constant)"),
         ('x,y\n1,"a\tb"\n5,c\n', {"label_column": "y"}, "bad_label", "row 2"),

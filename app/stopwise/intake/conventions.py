@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from stopwise.errors import InvalidInput
-from stopwise.intake.numbers import parse_numbers
+from stopwise.intake.numbers import is_currency, parse_numbers
 from stopwise.intake.parsed import Parsed
 from stopwise.intake.table import Table
 
@@ -28,6 +30,8 @@ def settle(
         usual = usual or _only({way for parsed in columns.values() for way in parsed.shown})
     for name, parsed in columns.items():
         way = asked or (_only(parsed.shown) if parsed.shown else usual)
+        if way is None and parsed.doubt is not None and option == "decimal" and not shown:
+            way = _grouping(parsed)
         if way is None and parsed.doubt is not None:
             one, other, why = _CHOICES[option]
             detail = f"{table.cite(name, parsed.doubt)}, {why}. Set {option}={one} or {option}={other}."
@@ -38,6 +42,22 @@ def settle(
 
 def _only(ways: set[str]) -> str | None:
     return next(iter(ways)) if len(ways) == 1 else None
+
+
+def _grouping(parsed: Parsed) -> str | None:
+    """The way in which the marks stand between thousands, if the column as a whole leaves no real doubt.
+
+    Whatever writes 7 and 129 with no decimals would not write 3,000 for three. Nor has money three decimals.
+    """
+    point, comma = parsed.ways["point"], parsed.ways["comma"]
+    marked, bare = (
+        np.fmax(np.abs(point), np.abs(comma))[np.abs(point - comma) > 0],
+        np.abs(point[point == comma]),
+    )
+    way = "point" if abs(point[parsed.doubt]) >= 1_000 else "comma"
+    padded = len(marked) >= 3 and (marked % 10 == 0).any() and 0 < bare.max(initial=0) < 1_000
+    money = way == "point" and is_currency(parsed.unit or "")
+    return way if padded or money else None
 
 
 def _doubt_points(

@@ -124,7 +124,8 @@ def _is_data(row: Row, below: list[Row], used: list[int], numeric: list[int]) ->
 
 def _is_second_header(row: Row, header: Row, numeric: list[int]) -> bool:
     cells = [row[j] for j in numeric]
-    return row != header and any(map(_is_word, cells)) and not any(map(_FIGURES.fullmatch, cells))
+    units = any(map(_is_word, cells)) or set(row) <= {"-", ""}
+    return row != header and units and not any(map(_FIGURES.fullmatch, cells))
 
 
 def name_columns(names: Sequence[str], columns: Sequence[pl.Series]) -> dict[str, pl.Series]:
