@@ -28,7 +28,7 @@ def add(site: Site) -> None:
         if time.monotonic() > deadline:
             raise Unavailable("no_worker", "No worker prepared the demo. Start one, or leave out --demo.")
         time.sleep(0.05)
-    prices = Prices(label=0.5, error=0.2, predictions=5_000)
+    prices = Prices(label=0.1, error=0.05, predictions=20_000)
     try:
         queues.create(site, NAME, QueueSpec(dataset=NAME, classes=list("0123456789"), prices=prices))
     except Conflict as conflict:

@@ -27,19 +27,21 @@ function ticks(most, wanted) {
 }
 
 /**
- * Gives the element and `draw(picture)`. A picture has `width` and `height` in the data's units, `writeY`, `xTitle`,
- * `summary`, `band: {low, high}`, `lines: [{points, kind}]`, `marks: [{x, y, label, kind}]`, and `read(x)`,
- * which gives the lines of the tooltip.
+ * Gives the element and `draw(picture)`; with no picture, the chart shows `placeholder`. A picture has:
+ * - `start` (the lines' first x), `width` and `height`, in the data's units
+ * - `band: {low, high}`, `lines: [{points, kind}]` and `marks: [{x, y, label, kind, below}]`
+ * - `xTitle`, `writeY(y)`, `summary` for screen readers, and `read(x)` for the lines of the tooltip
  */
-export function chart(signal) {
+export function chart(placeholder, signal) {
   const element = h("div.chart", { tabindex: 0, role: "img" });
   let picture = null;
   let cursor = null;
 
   function draw(next = picture) {
     picture = next;
-    element.ariaLabel = picture?.summary ?? "Empty chart";
-    if (picture && element.clientWidth)
+    element.ariaLabel = picture?.summary ?? placeholder;
+    if (!picture) update(element, h("p", placeholder));
+    else if (element.clientWidth)
       update(element, render(picture, element.clientWidth, element.clientHeight, cursor));
   }
 
@@ -95,9 +97,10 @@ function render(picture, width, height, cursor) {
   );
 
   // The first mark is named above the plot and the second beside its point, so that their names never collide.
-  const marks = picture.marks.map(({ x, y, label, kind }, index) => {
+  const marks = picture.marks.map(({ x, y, label, kind, below }, index) => {
     const [at, level, room] = [toX(x), Math.max(toY(y), top), label.length * 3.4];
-    const nameY = index === 0 ? top - 9 : level > top + 34 ? level - 14 : level + 22;
+    const isBelow = below ? level < bottom - 28 : level < top + 34;
+    const nameY = index === 0 ? top - 9 : level + (isBelow ? 22 : -14);
     const nameX = Math.min(Math.max(at, left + room), right - room);
     return h(
       "g.mark",
@@ -108,7 +111,7 @@ function render(picture, width, height, cursor) {
     );
   });
 
-  const x = cursor === null ? null : Math.round(cursor * picture.width);
+  const x = cursor === null ? null : Math.max(Math.round(cursor * picture.width), picture.start);
   const side = cursor < 0.5 ? { left: `${toX(x) + 10}px` } : { right: `${width - toX(x) + 10}px` };
   return [
     h("svg", { width, height }, h("g", grid), plot, h("g", marks), x !== null && upright("cursor", toX(x))),

@@ -53,7 +53,7 @@ export function verdict(queue, stop = queue.stop) {
   if (queue.certification) return { title: "Keep labelling", detail: PHASES[queue.certification.phase] };
   const { forecast } = queue;
   if (!queue.labels) return { title: "Ready to label", detail: "The forecast sharpens with every answer." };
-  if (!forecast) return { title: "Keep labelling", detail: "This queue's stop rule makes no forecast." };
+  if (!forecast) return { title: "Keep labelling", detail: "There is no forecast of the stop yet." };
   if (!forecast.labels) return { title: "Keep labelling", detail: "The stop is likely to come soon." };
   return {
     title: "Keep labelling",

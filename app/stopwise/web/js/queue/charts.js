@@ -14,7 +14,8 @@ const legend = (entries) =>
   );
 
 export function chartsPanel(page) {
-  const [learning, cost] = [chart(page.signal), chart(page.signal)];
+  const learning = chart("The error and its forecast show after the first few labels.", page.signal);
+  const cost = chart("The cheapest place to stop shows after the first few labels.", page.signal);
   const whatIf = whatIfPanel(page, draw);
   const card = (title, plot, entries) =>
     h("section.card", h("div.card-head", h("h2", title), legend(entries)), plot.element);
@@ -34,11 +35,12 @@ export function chartsPanel(page) {
 
   function draw() {
     const { queue, forecast } = known;
-    element.hidden = forecast.curve.length < 2;
-    costCard.hidden = whatIf.element.hidden = !queue.gamma || queue.settings.goal.kind !== "model";
-    if (element.hidden) return;
-    learning.draw(learningCurve(queue, forecast));
-    if (costCard.hidden) return;
+    const hasCurve = forecast.curve.length > 1;
+    element.hidden = false;
+    costCard.hidden = !queue.gamma || queue.settings.goal.kind !== "model";
+    whatIf.element.hidden = costCard.hidden || !hasCurve;
+    learning.draw(hasCurve ? learningCurve(queue, forecast) : null);
+    if (whatIf.element.hidden) return cost.draw(null);
     const { gamma, outcome } = whatIf.show(queue);
     cost.draw(costCurve(queue, outcome?.curve.length > 1 ? outcome : forecast, gamma));
   }

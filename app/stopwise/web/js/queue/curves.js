@@ -11,12 +11,13 @@ function errorLines(queue, forecast) {
   const free = queue.imported - queue.unnameable;
   const line = (name) => forecast.curve.map((point) => [point.labels - free, point[name]]);
   const end = Math.max(Math.min(line("mean").at(-1)[0], queue.items - queue.imported), queue.labels, 1);
-  const [mean, low, high] = ["mean", "low", "high"].map((name) => between(line(name), 0, end));
+  const start = Math.min(Math.max(line("mean")[0][0], 0), queue.labels);
+  const [mean, low, high] = ["mean", "low", "high"].map((name) => between(line(name), start, end));
   return { mean, low, high, end };
 }
 
 const split = (points, now, end) => [
-  { points: between(points, 0, now), kind: "past" },
+  { points: between(points, points[0][0], now), kind: "past" },
   { points: between(points, now, end), kind: "ahead" },
 ];
 
@@ -28,6 +29,7 @@ export function learningCurve(queue, forecast) {
   if (stop > now && stop <= end)
     marks.push({ x: stop, y: heightAt(mean, stop), label: "Expected stop", kind: "best" });
   return {
+    start: mean[0][0],
     width: end,
     // The first few labels' error would flatten the part that matters.
     height:
@@ -67,15 +69,16 @@ export function costCurve(queue, forecast, gamma) {
   const here = heightAt(total, queue.labels);
   const name = bestAt === end && end > queue.labels ? "Still falling" : "Expected minimum";
   return {
+    start: mean[0][0],
     width: end,
-    height: Math.max(Math.min(1.05 * Math.max(...total.map(([, y]) => y)), 2.2 * best), 1.15 * here) || 1,
+    height: Math.max(Math.min(1.05 * Math.max(...total.map(([, y]) => y)), 3 * best), 1.15 * here) || 1,
     xTitle: X_TITLE,
     writeY: prices ? compact : percent,
     summary: `Total cost. It is ${write(here)} now. ${name}: ${write(best)} at ${counted(bestAt, "label")}.`,
     lines: [{ points: labels, kind: "aside" }, ...split(total, queue.labels, end)],
     marks: [
       { x: queue.labels, y: here, label: `You are here: ${write(here)}`, kind: "here" },
-      { x: bestAt, y: best, label: `${name}: ${write(best)}`, kind: "best" },
+      { x: bestAt, y: best, label: `${name}: ${write(best)}`, kind: "best", below: true },
     ],
     read: (x) => [
       `${count(x)} labels`,

@@ -12,8 +12,8 @@ import { itemGlimpse } from "../parts/item.js";
 const DATASET = "demo";
 const ANSWERS = "known_digit";
 const ANNOTATOR = "demo script";
-const SECONDS_PER_LABEL = 0.1;
-const LABELS_PER_REDRAW = 4;
+const SECONDS_PER_LABEL = 0.2;
+const LABELS_PER_REDRAW = 2;
 const SHOWN = 8;
 const CREDIT = "Handwritten digits: Alpaydin and Kaynak, UCI Machine Learning Repository, CC BY 4.0.";
 
