@@ -1,8 +1,8 @@
-"""Answers a second and their times, with the default methods and every answer synced.
+"""Answers a second and their times, with every answer synced.
 
 uv run python -m benchmarks.production.load [--database sqlite|postgresql] [SCENARIO ...]
 
-one_queue    32 annotators give a new queue its first 20,000 answers, then 5,000 with Redis frozen
+one_queue    32 annotators give a new queue its first 10,000 answers, then more with Redis frozen
 many_queues  100 queues, each with an annotator who never rests
 scale        one annotator on a small queue, on a pool of 1,000,000 x 50, and on a log of 50,000 labels
 """
@@ -16,9 +16,13 @@ import time
 from pathlib import Path
 
 import numpy as np
+from sqlalchemy import select
 
 from benchmarks.production.annotators import Crew
 from benchmarks.production.deployment import DATABASES, Deployment
+from stopwise.core.events import Answered, Leased, Stamp
+from stopwise.store import agenda, log
+from stopwise.store.tables import queues
 from tests.helpers import Queue, ok, upload
 from tests.stores import children
 
@@ -36,8 +40,8 @@ def table(parts, rows, columns):
     return upload(parts.http, file.getvalue(), "items.npy"), np.where(score > 0, "a", "b").tolist()
 
 
-def crew_for(parts, data):
-    queue = Queue(parts.http, *data, **DEFAULTS)
+def crew_for(parts, data, **spec):
+    queue = Queue(parts.http, *data, **DEFAULTS | spec)
     queue.status()
     # With a token from the database, as annotators have, a request also pays for looking it up.
     token = ok(parts.http.post("/v1/tokens", json={"role": "admin", "name": "crew"}))["token"]
@@ -56,14 +60,18 @@ async def timed(title, crew, answers):
 
 
 async def one_queue(parts):
-    crew = crew_for(parts, table(parts, 100_000, 20))
-    await timed("answers 1 to 20,000", crew, 20_000)
+    data = table(parts, 100_000, 20)
+    crew = crew_for(parts, data)
+    await timed("default methods, answers 1 to 10,000", crew, 10_000)
+    # With training out of the way, the request path alone sets the pace.
+    crew = crew_for(parts, data, learner="adaboost", sampling="mixed", stopping="never", max_lag=1_000)
+    await timed("AdaBoost and max_lag 1,000, answers 1 to 10,000", crew, 10_000)
     if parts.redis:
         parts.redis.process.send_signal(signal.SIGSTOP)
-        await timed("5,000 more, Redis frozen", crew, 5_000)
+        await timed("3,000 more with Redis frozen", crew, 3_000)
 
 
-async def many_queues(parts, seconds=30):
+async def many_queues(parts, seconds=20):
     data = table(parts, 5_000, 20)
     crews = [crew_for(parts, data) for _ in range(100)]
     for crew in crews:
@@ -82,10 +90,23 @@ async def many_queues(parts, seconds=30):
     print(f"  status of all: {(time.perf_counter() - started) * 1e3:.0f} ms")
 
 
+def prefill(parts, queue, labels):
+    """Write a history straight into the log, with one item in twenty drawn at random."""
+    events, now = [], time.time()
+    for item, label in enumerate(queue.truth[:labels]):
+        stamp = Stamp("active" if item % 20 else "random", queue.truth[item - (item % 3 == 2)], 0.8, item)
+        events += [Leased(now, item, "earlier", now + 600, stamp), Answered(now, item, "earlier", 0, label)]
+    with parts.site().database.write() as connection:
+        queue_id = connection.scalar(select(queues.c.id).where(queues.c.name == queue.name))
+        log.append(connection, queue_id, events)
+        agenda.request(connection, ["retrain", "assess"], queue_id)
+    assert queue.status()["labels"] == labels
+
+
 async def scale(parts):
     sizes = {"small": (2_000, 50), "large pool": (1_000_000, 50), "long log": (60_000, 50)}
     crews = {name: crew_for(parts, table(parts, *size)) for name, size in sizes.items()}
-    await crews["long log"].label(50_000, annotators=32)
+    prefill(parts, crews["long log"].queue, 50_000)
     seconds = {name: [] for name in crews}
     for _ in range(5):  # In turns, so that all three meet the same machine.
         for name, crew in crews.items():

@@ -84,10 +84,14 @@ class Blobs:
         }
         for owner in set(map(owner_of, listing)) - needed - spared:
             self.delete(owner)
-        for scratch in self._folder.glob("*/tmp*/blob"):
+        for draft in self._folder.glob("*/tmp*/blob"):
             with suppress(FileNotFoundError):
-                if scratch.stat().st_mtime < written_before:
-                    shutil.rmtree(scratch.parent)
+                if draft.stat().st_mtime < written_before:
+                    shutil.rmtree(draft.parent)
+        for home in self._folder.glob("*"):
+            with suppress(OSError):  # Only an empty one can go.
+                if home.stat().st_mtime < written_before:
+                    home.rmdir()
 
 
 def owner_of(key: str) -> str:

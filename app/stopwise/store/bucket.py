@@ -79,4 +79,5 @@ def _reaching() -> Iterator[None]:
     try:
         yield
     except BaseError as error:
-        raise BlobsUnreachable(f"The blob store failed: {str(error).splitlines()[0]}") from None
+        cause = str(error).partition("\n")[0].partition(": <?xml")[0]
+        raise BlobsUnreachable(f"The bucket of STOPWISE_BLOB_URL failed: {cause}") from None
