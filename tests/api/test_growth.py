@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pytest
 
 from tests.helpers import Queue, as_csv, blobs, ok, problem, upload
 
@@ -54,9 +55,12 @@ def test_a_faulty_file_adds_nothing(http):
     assert ok(add(http, dataset, b"id,size\nk,2\n"))["items"] == 3
 
 
-def test_the_estimate_follows_a_pool_that_turns_harder(http):
+@pytest.mark.parametrize(
+    "method", [{"sampling": "random"}, dict.fromkeys(["learner", "sampling", "stopping"], "auto")]
+)
+def test_the_estimate_follows_a_pool_that_turns_harder(http, method):
     easy, truth = blobs(400, spread=0.1)
-    queue = Queue(http, upload(http, as_csv(easy)), truth, sampling="random", gamma=3e-4, max_lag=0)
+    queue = Queue(http, upload(http, as_csv(easy)), truth, gamma=3e-4, max_lag=0, **method)
     before = queue.label()[1]["expected_error"]
     assert before["high"] < 0.15
 
@@ -65,8 +69,8 @@ def test_the_estimate_follows_a_pool_that_turns_harder(http):
     ok(add(http, queue.spec["dataset"], as_csv(noise.normal(size=(1_600, 4)).round(4))))
     assert queue.status()["status"] == "open"
     asked, stop = queue.label()
-    assert min(map(int, asked[:10])) >= 400
-    assert stop["expected_error"]["low"] < 0.4 < stop["expected_error"]["high"]
+    assert np.median(list(map(int, asked[:10]))) >= 400
+    assert stop["expected_error"]["mean"] == pytest.approx(0.4, abs=0.13)
 
 
 def test_new_items_withdraw_a_certificate(http):

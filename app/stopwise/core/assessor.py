@@ -40,6 +40,7 @@ class Assessor:
             inputs=ledger.changes + ledger.measurements,
             paid=self._tally.paid,
             stopped_at=stopped_at,
+            needs_draws=not self._fairness.is_fair,
             outlook=self._rule.outlook(self._tally),
             unseen_classes=[name for name, code in self._codes.items() if not self._tally.class_counts[code]],
         )
@@ -70,7 +71,7 @@ class Assessor:
         for name, count in Counter(self._given.values()).items():
             self._tally.class_counts[self._codes[ledger.current_name(name)]] += count
         self._read = 0
-        self._fairness = Fairness(self._pool, ledger)
+        self._fairness = Fairness(self._pool, ledger, self._sampler)
         self._may_stop = spec.goal.kind == "model"
         self._stopped_at: int | None = None
         # Free labels are no evidence, so alone they cannot show that more would be useless.

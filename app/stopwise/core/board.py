@@ -113,7 +113,8 @@ class Board:
             ("random", plan.random, plan.more_random),
             ("active", plan.active, plan.more_active),
         ]
-        if ledger.random_draws >= plan.random_share * (len(ledger.stamps) + 1):
+        catching_up = self.assessment is not None and self.assessment.needs_draws
+        if not catching_up and ledger.random_draws >= plan.random_share * (len(ledger.stamps) + 1):
             lanes.reverse()
         for lane, picks, more in lanes:
             for pick in picks:

@@ -107,8 +107,9 @@ class HeldOut(_Event, frozen=True):
 
 
 class Grown(_Event, frozen=True):
-    """Items were added to the data set, which now has so many."""
+    """Items were added to the data set, which had `before` and now has `items`."""
 
+    before: int
     items: int
 
 

@@ -12,25 +12,32 @@ import numpy as np
 from stopwise.core.events import Grown
 from stopwise.core.ledger import Ledger
 from stopwise.core.pool import Pool
+from stopwise.core.sampler import Sampler
 
 _LEAST_HEAD = 20
+"""However few draws there were, new items this early in the order are asked about."""
 
 
 class Fairness:
-    def __init__(self, pool: Pool, ledger: Ledger) -> None:
+    def __init__(self, pool: Pool, ledger: Ledger, sampler: Sampler) -> None:
         self._awaited = ledger.growth
         self._owed = 0
-        if ledger.growth:
-            drawn = set(islice(ledger.stamps, ledger.draws_at_growth))
-            count = sum(ledger.stamps[item].lane == "random" for item in drawn)
-            # Items with a free label are never drawn.
-            free = {
-                *pool.given_labels(),
-                *(item for item, known in ledger.labels.items() if not known.annotator),
-            }
-            order = pool.random_order(ledger.spec.seed)
-            self._head = set(order[~np.isin(order, list(free))][: max(count, _LEAST_HEAD)].tolist())
-            self._owed = len(self._head - drawn) if count else len(self._head)
+        if not ledger.growth:
+            return
+        drawn = dict(islice(ledger.stamps.items(), ledger.draws_at_growth))
+        fair = {item for item, stamp in drawn.items() if stamp.lane == "random" or sampler.picks_are_evidence}
+        order = pool.random_order(ledger.spec.seed)
+        if not sampler.picks_are_evidence:
+            order = order[: round(sampler.reserved_share * len(order))]
+        never_drawn = {
+            *pool.given_labels(),
+            *(ledger.labels.keys() - ledger.stamps.keys()),
+            *(drawn.keys() - fair),
+        }
+        order = order[~np.isin(order, list(never_drawn))]
+        early_and_new = np.flatnonzero(order[:_LEAST_HEAD] >= ledger.growth.before)
+        self._head = set(order[: max(len(fair), early_and_new.max(initial=-1) + 1)].tolist())
+        self._owed = len(self._head - fair)
 
     @property
     def is_fair(self) -> bool:

@@ -65,6 +65,8 @@ class Assessment(Struct, frozen=True):
     """Labels paid for when the rule first said stop."""
     outlook: Outlook
     unseen_classes: list[str]
+    needs_draws: bool = False
+    """Whether random draws must catch up with items that were added."""
 
     def lag(self, ledger: Ledger) -> int:
         return ledger.changes + ledger.measurements - self.inputs

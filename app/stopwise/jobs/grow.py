@@ -66,7 +66,7 @@ def refuse_addition(site: Site, claim: Claim, error: StopwiseError) -> bool:
 
 def _tell(connection: Connection, queue: Row[Any], old: Prepared, grown: Prepared) -> None:
     log.advance(connection, queue.id)
-    events: list[Event] = [Grown(time.time(), len(grown.items))]
+    events: list[Event] = [Grown(time.time(), len(old.items), len(grown.items))]
     if names := grown.pool.given_names[len(old.pool.given_names) :]:
         ledger = log.empty_ledger(connection, queue.id)
         log.catch_up(connection, queue.id, ledger)
