@@ -188,8 +188,9 @@ def test_whatever_is_passed_over_is_reported(read, variant, note):
     assert note in " ".join(read(VARIANTS[variant](), **OPTIONS).report.notes)
 
 
-def test_a_last_row_called_total_that_is_no_sum_stays(read):
+def test_a_last_row_called_total_stays_if_it_is_no_sum_or_a_common_value(read):
     assert len(read("name,x\nShell,1\nEsso,5\nTotal,2\n").items) == 3
+    assert len(read("name,x\nTotal,1\nEsso,5\nTotal,6\n").items) == 3
 
 
 def test_two_sheets_with_tables_need_a_choice(read):

@@ -1,5 +1,6 @@
 """Finds the table in a grid of cells: its header under any title, and the rows that hold no data."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -17,7 +18,7 @@ from stopwise.intake.table import Flags, Table, as_text, fold, listing, quote, t
 
 Row = list[str]
 _FIGURES = re.compile(r"[-+(]?[$€£]?[.,]?\d[\d.,:/ -]*(e[-+]?\d+)?[%)]?", re.IGNORECASE)
-_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totale|totaal)\b", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totale|totaal):?", re.IGNORECASE)
 _HEAD_ROWS = 60
 
 
@@ -172,14 +173,17 @@ def _rows_equal_to(table: Table, row: dict[str, str | None] | dict[str, str]) ->
 
 
 def _ends_in_totals(table: Table) -> bool:
-    """The last row says "Total", and one of its numbers is the sum of those above."""
+    """The last row alone says "Total", and one of its numbers is the sum of those above."""
     columns = list(table.cells.values())
-    if len(table) < 3 or not any(_TOTAL.match(str(column[-1]).strip()) for column in columns[:3]):
+    if len(table) < 3 or not any(
+        _TOTAL.fullmatch(str(column[-1]).strip()) and (column == column[-1]).sum() == 1
+        for column in columns[:3]
+    ):
         return False
     for column in columns:
         # Without its marks a number keeps its digits in any spelling, if the decimals are fixed.
         for cells in (column, as_text(column).str.replace_all(r"[^\d-]", "")):
-            values = cells.cast(pl.Float64, strict=False).to_numpy()
-            if values[-1] and np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-4):
+            values = cells.cast(pl.Float64, strict=False).fill_nan(None)
+            if values[-1] and math.isclose(values[:-1].sum(), values[-1], rel_tol=1e-4):
                 return True
     return False
