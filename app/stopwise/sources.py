@@ -19,15 +19,17 @@ from stopwise.errors import InvalidInput
 @contextmanager
 def as_file(data: Any) -> Iterator[Path]:
     """The same data always gives the same bytes, so that uploading it twice is no conflict."""
-    is_path = isinstance(data, str | os.PathLike)
-    if is_path and not Path(data).expanduser().is_dir():
-        if not (path := Path(data).expanduser()).is_file():
-            raise InvalidInput("no_such_file", f"There is no file {str(data)!r}.")
+    path = Path(data).expanduser() if isinstance(data, str | os.PathLike) else None
+    if path and not os.access(path, os.R_OK):
+        detail = f"There is no readable file {str(data)[:200]!r}. Texts themselves go in a list."
+        raise InvalidInput("no_such_file", detail)
+    if path and path.is_file():
         yield path
         return
+    if path and not path.is_dir():
+        raise InvalidInput("no_such_file", f"{path} is a pipe or a device. Save its content in a file first.")
     with TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        yield _zip(Path(data).expanduser(), folder / "images.zip") if is_path else _write(data, folder)
+        yield _zip(path, Path(scratch, "images.zip")) if path else _write(data, Path(scratch))
 
 
 def _zip(folder: Path, path: Path) -> Path:
@@ -83,7 +85,7 @@ def _records(data: Any) -> list[Any]:
             return rows
     raise InvalidInput(
         "bad_data",
-        "Give a path, a DataFrame, a 2-D array, or a list of texts or of dictionaries, "
+        "Give a path, a DataFrame, a 2-D NumPy array, or a list of texts or of dictionaries, "
         f"not this {type(data).__name__}.",
     )
 

@@ -6,10 +6,11 @@ uv run python -m benchmarks.results.export [ROWS]
 import re
 import sys
 import tempfile
-import threading
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 import stopwise
@@ -35,20 +36,21 @@ class Sink:
 
 
 def measure(server, queue, format, columns):
-    worker, sink = server.worker_pid(), Sink()
-    download = threading.Thread(
-        target=queue.export_to, args=[sink], kwargs={"format": format, "columns": columns}
-    )
-    used = [megabytes(worker, "RssAnon")]
-    download.start()
-    while download.is_alive():
-        download.join(0.05)
-        used.append(megabytes(worker, "RssAnon"))
-    seconds = time.perf_counter() - sink.started
+    def memory():
+        """Each process's own, which leaves out mapped files: those are the system's cache."""
+        return [megabytes(pid, "RssAnon") for pid in (server.process.pid, worker)]
+
+    worker = server.worker_pid()
+    used, sink = [memory()], Sink()
+    with ThreadPoolExecutor() as threads:
+        download = threads.submit(queue.export_to, sink, format=format, columns=columns)
+        while wait([download], 0.05).not_done:
+            used.append(memory())
+        download.result()
+    seconds, (api_peak, worker_peak) = time.perf_counter() - sink.started, np.max(used, axis=0)
     print(
         f"{format:8}{columns!s:6} first rows {sink.first:.2f} s, all {seconds:5.1f} s, "
-        f"{sink.size / 1e6:4.0f} MB; API peak {megabytes(server.process.pid, 'VmHWM'):.0f} MB, "
-        f"worker +{max(used) - used[0]:.0f} MB",
+        f"{sink.size / 1e6:4.0f} MB; API {api_peak:.0f} MB, worker +{worker_peak - used[0][1]:.0f} MB",
         flush=True,
     )
 

@@ -45,7 +45,7 @@ def test_mistake_weights_frames_and_the_command(new_queue, tmp_path):
     queue = taught(new_queue, mistake_weights={"a": {"b": 1e9, "c": 1e9}})
     path, new, served = fetch(queue, tmp_path)
     model = stopwise.load_model(path)
-    assert model.classes == ["a", "b", "c"]
+    assert (model.classes, model.card.expected_error) == (["a", "b", "c"], queue.status()["expected_error"])
     assert any(row["label"] == "a" and row["confidence"] < 0.3 for row in served)
     frame = pd.read_csv(new)
     for data in (str(new), frame, frame[frame.columns[::-1]], pl.read_csv(new), frame.to_dict("records")):

@@ -10,6 +10,7 @@ from typing import IO, Any
 
 import msgspec
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from stopwise import methods
 from stopwise.contract.results import Prediction
@@ -45,9 +46,10 @@ class SavedModel:
 
     def records(self, data: Any) -> list[dict[str, Any]]:
         """The same as plain dictionaries, which are quicker to make and go straight into a DataFrame."""
-        with as_file(data) as path:
+        # Workers use one thread, and sums that are split among more can differ in their last digit.
+        with as_file(data) as path, threadpool_limits(1, "blas"):
             ids, features = encode(path, path.name, self.encoder)
-        return self.predictor.records(ids, features, self.classes)
+            return self.predictor.records(ids, features, self.classes)
 
     def write(self, file: IO[bytes], pool: Features) -> None:
         head = {"format": _FORMAT, "card": self.card, "recipe": self.encoder.recipe}
@@ -69,7 +71,7 @@ class SavedModel:
 def load_model(path: str | os.PathLike[str]) -> SavedModel:
     """Open a model that was downloaded from a queue."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(path) as archive, threadpool_limits(1, "blas"):
             return _read(archive)
     except _DAMAGE as error:
         detail = f"{Path(path).name} is not a whole Stopwise model ({error}). Download it again."

@@ -7,11 +7,12 @@ from fastapi.responses import StreamingResponse
 
 from stopwise.api.access import Watched, runtime_of
 from stopwise.contract.results import Explanation, ExportFormat, Predictions
-from stopwise.service import tasks
+from stopwise.service import status, tasks
 from stopwise.service.desk import Desk
 
 router = APIRouter(prefix="/v1/queues/{queue}", tags=["results"])
 
+_CATCH_UP_SECONDS = 10
 _MEDIA_TYPES = {
     "jsonl": "application/x-ndjson",
     "csv": "text/csv",
@@ -39,7 +40,11 @@ async def export_labels(
 @router.get("/model", **_gives("application/zip"))
 async def download_model(request: Request, desk: Watched) -> Response:
     """The model of every label so far, for `stopwise.load_model` and `stopwise predict`."""
-    parts = await _output(request, desk, "model", queue=desk.name)
+    runtime = runtime_of(request)
+    # The card should quote an estimate that has seen the same labels.
+    await runtime.poll(lambda: desk.read(lambda board: board.is_fresh or None), _CATCH_UP_SECONDS)
+    error = (await runtime.run(status.of, desk)).expected_error.model_dump()
+    parts = await _output(request, desk, "model", queue=desk.name, expected_error=error)
     return _attachment(parts, "application/zip", f"{desk.name}.zip")
 
 

@@ -15,6 +15,7 @@ _VIEWS: dict[Kind, str] = {
     "text": '<Text name="item" value="$text"/>',
     "image": '<Image name="item" value="$image" zoom="true" maxHeight="70vh"/>',
 }
+_SEARCH = '<Filter name="find" toName="label" hotkey="shift+f" placeholder="Find a class"/>'
 _MANY_CLASSES = 15
 
 
@@ -28,9 +29,7 @@ class Form:
 
     @classmethod
     def new(cls, kind: Kind, classes: list[str]) -> "Form":
-        search = '<Filter name="find" toName="label" placeholder="Find a class"/>' * (
-            len(classes) > _MANY_CLASSES
-        )
+        search = _SEARCH if len(classes) > _MANY_CLASSES else ""
         control = '<Choices name="label" toName="item" choice="single-radio" required="true"/>'
         form = cls(f"<View>{_VIEWS[kind]}{search}{control}</View>")
         form.offer([*classes, UNNAMEABLE])
@@ -49,7 +48,7 @@ class Form:
         missing = [name for name in names if name not in offered]
         for name in missing:
             # Label Studio would read $name as a variable.
-            shown = {"value": name.replace("$", "\N{FULLWIDTH DOLLAR SIGN}"), "alias": name}
+            shown = {"value": name.replace("$", "$\N{WORD JOINER}"), "alias": name}
             ElementTree.SubElement(self._control, "Choice", shown if "$" in name else {"value": name})
         return bool(missing)
 

@@ -13,12 +13,11 @@ from stopwise.jobs.tasks._download import publish
 from stopwise.jobs.workbench import Workbench
 
 
-def run(bench: Workbench, task_id: str, queue: str) -> dict[str, Any]:
+def run(bench: Workbench, task_id: str, queue: str, expected_error: dict[str, float]) -> dict[str, Any]:
     ledger, spec, training = bench.ledger, bench.ledger.spec, bench.train()
     if not len(training.items):
         raise Conflict("no_model", "The queue has no named label yet, so it has no model. Label some items.")
     counts = np.bincount(training.labels, minlength=training.classes).tolist()
-    error = bench.assessor.assess(ledger).outlook.now
     card = Card(
         queue=queue,
         dataset=spec.dataset,
@@ -28,7 +27,7 @@ def run(bench: Workbench, task_id: str, queue: str) -> dict[str, Any]:
         human_labels=ledger.paid - len(training.refused),
         unnameable=len(training.refused),
         mistake_weights=spec.mistake_weights,
-        expected_error={"mean": error.mean, "low": error.low, "high": error.high},
+        expected_error=expected_error,
     )
     encoder = Encoder(bench.manifest.recipe, bench.site.blobs.arrays(bench.manifest.encoder))
     saved = SavedModel(card, encoder, Predictor.of(training))
