@@ -54,10 +54,16 @@ def serving(data_dir, *arguments, port=0, stderr=None, **settings):
             process.terminate()
 
 
+class _Workers(Daemon):
+    def is_ready(self):
+        """Until it has children, it would exit if the database went away."""
+        return bool(children(self.process.pid))
+
+
 def working(data_dir, *arguments, stderr=None, **settings):
     """`stopwise worker`, as a context manager."""
     command = [*STOPWISE, "worker", "--data-dir", data_dir, *arguments]
-    return Daemon(command, env=environment(**settings), stderr=stderr)
+    return _Workers(command, env=environment(**settings), stderr=stderr)
 
 
 def run(*arguments, **settings):

@@ -51,6 +51,11 @@ class Deployment(ExitStack):
             self.push(parts.pop_all())
         return self
 
+    def __exit__(self, failure, *details):
+        if failure:
+            print("The service's log ends:", (self.folder / "log").read_text()[-5_000:], sep="\n")
+        return super().__exit__(failure, *details)
+
     def site(self):
         site = Site.open(Settings(**self.stored))
         self.callback(site.database.close)
