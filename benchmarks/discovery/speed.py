@@ -1,10 +1,11 @@
-"""Time from an answer to the next pick (retraining included), on one core, with 40% junk."""
+"""Processor time from an answer to the next pick (retraining included), on one core, with 40% junk."""
 
+import os
 import subprocess
 import tracemalloc
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
+from time import process_time
 
 import numpy as np
 
@@ -16,7 +17,8 @@ from stopwise.simulation.replay import replay
 from stopwise.simulation.task import Task
 from stopwise.stopping.never import Never
 
-_PICKS = 30
+_SET_UPS = [("gp", "emoc", 70), ("gp", "emoc", 600), ("gp", "emoc", 1_900), ("auto", "auto", 70)]
+_PICKS = 40
 _PEER_CANDIDATES = 400
 
 
@@ -26,7 +28,7 @@ def run(data, runs):
     _picks(_task(data, 500), "auto", "auto")
     for size in (10_000, 1_000_000):
         task = _task(data, size)
-        for learner, sampling, labels in [("gp", "emoc", 70), ("gp", "emoc", 600), ("auto", "auto", 70)]:
+        for learner, sampling, labels in _SET_UPS:
             started = _with_labels(task, labels)
             first, *rest = 1000 * _picks(started, learner, sampling)
             tracemalloc.start()
@@ -44,7 +46,8 @@ def run(data, runs):
         with TemporaryDirectory() as folder:
             file, given = Path(folder, "pool.npz"), task.pool.given
             np.savez(file, task.pool.features.matrix, given, np.flatnonzero(given < 0)[:tried])
-            theirs = float(subprocess.check_output([python, Path(__file__).with_name("peer_side.py"), file]))
+            command = [python, Path(__file__).with_name("peer_side.py"), file]
+            theirs = float(subprocess.check_output(command, env=os.environ | {"OMP_NUM_THREADS": "1"}))
         cells = (
             f"{1000 * ours:.1f}",
             f"{1000 * theirs:.0f}",
@@ -76,6 +79,6 @@ def _with_labels(task, count):
 def _picks(task, learner, sampling, count=_PICKS):
     methods = {"learner": learner, "sampling": sampling, "classes": list(task.pool.given_names)}
     spec = QueueSpec(dataset="speed", open_classes=True, gamma=0, budget=count, **methods)
-    times = [perf_counter()]
-    replay(task, spec, rule=Never, gauges=[lambda training: times.append(perf_counter()) or {}])
+    times = [process_time()]
+    replay(task, spec, rule=Never, gauges=[lambda training: times.append(process_time()) or {}])
     return np.diff(times)

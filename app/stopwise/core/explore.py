@@ -12,6 +12,7 @@ _ITEMS = 1_000
 _ANSWERS = 2_048
 _SHARPNESS = 3
 _NEIGHBOURS = 11
+_BOLD_EVERY = 3
 _FADE = 2
 _LEAST_POWER = 0.2
 
@@ -45,10 +46,8 @@ def explore(
     if len(known):
         known = known[np.unique(squared_distances(points, known).argmin(axis=1))]
     among, to_known = np.split(_distances(np.vstack([points, known]), points), [len(items)])
-    # Large groups come first. When they stop giving new classes, distance counts for more than size.
     fruitless = _since_discovery(training) + len(pending) + np.arange(min(count, len(items)))
-    powers = np.maximum(1 / (1 + fruitless / _FADE), _LEAST_POWER)
-    return items[_cover(among, to_known.min(axis=0, initial=4), nameable, powers)]
+    return items[_cover(among, to_known.min(axis=0, initial=4), nameable, fruitless)]
 
 
 def _distances(sources: Points, points: Points) -> Points:
@@ -72,7 +71,7 @@ def _distances(sources: Points, points: Points) -> Points:
     return np.maximum(gaps / 2, 0, out=gaps)
 
 
-def _cover(gaps: Points, nearest: Points, nameable: Floats, powers: Floats) -> Indices:
+def _cover(gaps: Points, nearest: Points, nameable: Floats, fruitless: Indices) -> Indices:
     """Greedy facility location. Each pick counts as answered for the next, so that a list is spread out."""
     similarity, weights = np.exp(-_SHARPNESS * gaps), nameable.astype(np.float32)
 
@@ -81,12 +80,16 @@ def _cover(gaps: Points, nearest: Points, nameable: Floats, powers: Floats) -> I
         gains: Points = weights[rows] @ np.maximum(gained, 0, out=gained)
         return gains
 
-    gains, picks = gains_from(slice(None)), np.empty(len(powers), np.int64)
-    for place, power in enumerate(powers):
-        worth = (np.maximum(gains, 0) * nameable**3) ** power * nearest * nameable
+    gains, picks = gains_from(slice(None)), np.empty(len(fruitless), np.int64)
+    for place, tries in enumerate(fruitless):
+        # Large groups come first. When they stop giving new classes, distance counts for more than size.
+        power = max(1 / (1 + tries / _FADE), _LEAST_POWER)
+        # Odd items are often junk, which calls for caution; but a rare class looks odd too.
+        caution = 1.5 if tries % _BOLD_EVERY == _BOLD_EVERY - 1 else 4.5 - 2 * power
+        worth = np.maximum(gains, 0) ** power * nearest * nameable**caution
         worth[picks[:place]] = -np.inf
         picks[place] = pick = worth.argmax()
-        if place + 1 < len(powers):
+        if place + 1 < len(fruitless):
             nearer = np.flatnonzero(gaps[pick] < nearest)
             gains -= gains_from(nearer)
             nearest[nearer] = gaps[pick, nearer]
