@@ -11,11 +11,13 @@ from benchmarks.defaults.lessons import GAMMAS, Lessons, gather
 from stopwise.stopping._auto import prior as shipped
 from stopwise.stopping._auto.prior import Prior
 
-_HIDDEN, _NETS, _STEPS = 12, 1, 200
+_HIDDEN, _NETS, _STEPS = 12, 3, 250
 _DECAY = 2e-2
-_LEVEL, _POLICY = 0.3, 1.0
+_LEVEL, _POLICY = 0.3, 0.3
 """The weights of these two losses, beside that of the gains."""
 _SOFTNESS = 0.15
+_WIDENING = 1.2
+"""The level is missed by this much more on a table that the prior has not seen."""
 _ANCHORS = {"level": {"estimate": 0.8}, "drops": {"estimate": 0.4, "far_change": 0.4}}
 """What the weights decay towards: gains go with the error, and with how much the model still changes."""
 
@@ -29,6 +31,7 @@ def fit(lessons: Lessons) -> Prior:
     blank = Prior(lessons.names, np.nanquantile(signals, [0, 1], axis=0), centre, spread, centre, centre)
     nets = [_train(lessons, blank, seed) for seed in range(_NETS)]
     direct = np.mean([net.output[_HIDDEN:] for net in nets], axis=0)
+    direct[-1, 1] += np.log(_WIDENING)
     output = np.vstack([*(net.output[:_HIDDEN] / _NETS for net in nets), direct])
     return replace(blank, hidden=np.hstack([net.hidden for net in nets]), output=output)
 
@@ -78,7 +81,7 @@ def _slope(lessons: Lessons, outputs: np.ndarray, with_policy: bool) -> np.ndarr
     gains, actual, stakes = summing @ drops, lessons.gains.T, lessons.stakes
     by_gain = np.where(np.isnan(actual), 0, (gains - actual) / (gains + 0.01 * stakes) / stakes) / len(drops)
     slope[2:] = summing.T @ by_gain * drops
-    slope *= lessons.weights / lessons.weights.sum()
+    slope /= len(stakes)
     if with_policy:
         rates = gains / lessons.ahead.T
         best = rates.max(axis=0)
@@ -89,7 +92,7 @@ def _slope(lessons: Lessons, outputs: np.ndarray, with_policy: bool) -> np.ndarr
 
 def _policy_slope(lessons: Lessons, log_rates: np.ndarray) -> np.ndarray:
     """The gradient of what a softened stop rule costs. Unlike a mean gain, it values a second look."""
-    slots, counted = lessons.slots, lessons.counted * lessons.weights[lessons.slots[0]]
+    slots, counted = lessons.slots, lessons.counted
     log_gammas = np.log(GAMMAS, dtype=np.float32)[:, None]
     goes_on = expit((log_rates[slots][:, None] - log_gammas) / _SOFTNESS)
     goes_on *= (np.roll(slots, -1, axis=0) > slots)[:, None]

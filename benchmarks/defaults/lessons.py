@@ -1,6 +1,7 @@
 """Recorded runs as the rows that the stop's prior is fitted to."""
 
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +50,7 @@ class Lesson:
         return cls(table, readings, levels, ahead, gains, stakes, costs, counted)
 
 
+@cache
 def gather(data: Path) -> list[Lesson]:
     records = [(practice.table_of(number), practice.practice(number)) for number in range(PRACTICE_RUNS)]
     for name, seeds in _SEEDS.items():
@@ -67,7 +69,6 @@ class Lessons:
     ahead: np.ndarray
     gains: np.ndarray
     stakes: np.ndarray
-    weights: np.ndarray
     slots: np.ndarray
     """A column for each run: its rows in order, padded with -1."""
     costs: np.ndarray
@@ -87,5 +88,5 @@ class Lessons:
             for name in ("levels", "ahead", "gains", "stakes", "costs")
         )
         costs = np.ascontiguousarray(costs[slots].transpose(0, 2, 1))
-        counted, weights = np.array([run.counted for run in runs]).T, np.ones(len(readings), np.float32)
-        return cls(np.array(names), signals, levels, ahead, gains, stakes, weights, slots, costs, counted)
+        counted = np.array([run.counted for run in runs]).T
+        return cls(np.array(names), signals, levels, ahead, gains, stakes, slots, costs, counted)

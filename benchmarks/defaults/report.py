@@ -19,15 +19,16 @@ from stopwise.stopping._auto.prior import Prior, shipped
 
 SEEDS = {
     "defaults": 10,
-    "embeddings": 3,
-    "thesis": 10,
-    "random": 4,
-    "peer": 3,
-    "parts": 2,
-    "hardships": 2,
-    "annotators": 2,
+    "thesis": 5,
+    "random": 3,
+    "peer": 2,
+    "parts": 1,
+    "hardships": 1,
+    "embeddings": 2,
+    "annotators": 1,
 }
 _FOLDS = 5
+_MIDWAY = 103
 _DEAR = slice(4)
 """The gammas that a short run is long enough for."""
 PAID, COST, COVERED, CUT_SHORT = range(4)
@@ -64,8 +65,14 @@ class Report:
         )
         allowed = costs / self._hindsight("defaults", SEEDS["defaults"], scoring.best_allowed) - 1
         single = costs / self._hindsight("defaults", SEEDS["defaults"], scoring.best_of_each) - 1
+        gaps = np.array(
+            [np.mean(list(map(_gap, self._records("defaults", name, 4)))) for name in self.tables]
+        )
         print(f"Over the best stop after two classes: {allowed.mean():.1%}, {self._worst(allowed.mean(1))}")
         print(f"Over the best stop of each run: {single.mean():.1%}")
+        print(
+            f"Confidence less accuracy at {_MIDWAY} labels: {np.mean(gaps):.3f}, {self._worst(gaps, '.3f')}"
+        )
         print(f"Cut short: {ours[..., CUT_SHORT].mean():.1%}; thesis {theirs[..., CUT_SHORT].mean():.1%}")
 
     def stop(self) -> None:
@@ -198,6 +205,11 @@ class Report:
 
     def _worst(self, values: np.ndarray, style: str = ".0%") -> str:
         return f"{values.max():{style}} on {self.tables[values.argmax()]}"
+
+
+def _gap(record: Record) -> float:
+    [risk] = {reading["risk"] for reading in record.readings() if reading["size"] == _MIDWAY}
+    return record.error_at(_MIDWAY) - np.exp(risk)
 
 
 def _table(header: tuple[str, ...], rows: Iterable[tuple]) -> None:

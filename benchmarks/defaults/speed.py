@@ -1,6 +1,7 @@
 """Time from a label to a fresh model, ranking and forecast: `python -m benchmarks.defaults.speed`."""
 
 import time
+from timeit import timeit
 
 import numpy as np
 from sklearn.datasets import make_classification
@@ -9,7 +10,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks.defaults import peer
 from stopwise.contract.spec import QueueSpec
 from stopwise.core import planner
-from stopwise.core.events import Imported
+from stopwise.core.assessor import Assessor
+from stopwise.core.events import Answered, Imported, Leased, Measured, Stamp
 from stopwise.core.ledger import Ledger
 from stopwise.core.pool import Features, Pool
 from stopwise.core.trainer import Trainer
@@ -34,6 +36,25 @@ def seconds_per_label(pool: Pool, labels: np.ndarray, size: int, learner: Learne
     return seconds[-5:]
 
 
+def rule_seconds(pool: Pool, labels: np.ndarray) -> tuple[float, float]:
+    """To replay 5,000 labels with a measurement after each, and to give one outlook."""
+    spec = QueueSpec(dataset="speed", classes=[str(code) for code in range(labels.max() + 1)], gamma=1e-9)
+    ledger, known = (
+        Ledger(spec),
+        Ledger(spec, [Imported(0, {item: str(labels[item]) for item in range(100)})]),
+    )
+    signals = Rule.gauge()(Trainer(pool, Learner(pool.features, 0), 0).train(known))
+    sizes = np.array(checkpoints(5_000))
+    for item in range(5_000):
+        ledger.apply(Leased(0, item, "a", 1, Stamp("active" if item % 20 else "random", "0", 0.5, item)))
+        ledger.apply(Answered(0, item, "a", 0, str(labels[item])))
+        ledger.apply(Measured(0, item + 1, signals | {"auto_size": float(sizes[sizes <= item + 1][-1])}))
+    assessor = Assessor(pool, Rule, Sampler(spec))
+    return timeit(lambda: assessor.advance(ledger), number=1), timeit(
+        lambda: assessor.assess(ledger), number=20
+    ) / 20
+
+
 def main() -> None:
     print("| Pool | Labels | Stopwise | At a checkpoint | Peer, forest | Peer, logistic |")
     print("|---|---|---|---|---|---|")
@@ -49,6 +70,8 @@ def main() -> None:
             ]
             times = (f"{1e3 * seconds:.0f} ms" for seconds in (np.median(between), at_checkpoint, *theirs))
             print(f"| {rows:,} x 50", f"{size:,}", *times, sep=" | ", end=" |\n", flush=True)
+    replay, outlook = rule_seconds(pool, labels)
+    print(f"Replay of 5,000 labels: {1e3 * replay:.0f} ms. Outlook: {1e3 * outlook:.2f} ms.")
 
 
 if __name__ == "__main__":

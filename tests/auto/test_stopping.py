@@ -57,6 +57,11 @@ def test_a_class_newer_than_the_forecast_holds_the_stop():
     assert not rule_with([0] * 4, classes=3).should_stop(tally((50, 50, 1)))
 
 
+def test_withdrawn_labels_lift_the_stop():
+    assert rule_with([0] * 4).should_stop(tally())
+    assert not rule_with([0] * 4).should_stop(tally((10, 10), paid=20))
+
+
 def test_random_draws_overrule_a_forecast_that_is_far_off():
     rule = rule_with([0.01] * 4)
     assert rule.outlook(tally()).now.high < 0.1

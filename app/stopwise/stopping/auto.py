@@ -17,9 +17,10 @@ from stopwise.stopping._auto.signals import Reader
 _AUDIT_LABELS = 20
 _AUDIT_COST = 0.01
 """Imported labels may miss part of the pool, so some are bought first, within both of these limits."""
-_DECAY = 1.6
+_DECAY = 1.5
 """A label's gain falls about as this power of the labels so far."""
-_TO_GO_SPREAD = 0.55
+_TO_GO_SPREAD = 0.75
+"""Nine stops in ten come within this many roots of the expected growth, in logarithms."""
 _CURVE_POINTS = 16
 
 
@@ -63,8 +64,10 @@ class Auto(StopRule):
 
     def should_stop(self, tally: Tally) -> bool:
         forecast, seen = self._forecast, np.count_nonzero(tally.class_counts)
-        # A forecast made before a class turned up says nothing of what that class will bring.
-        if not self._gamma or not forecast or seen < 2 or seen > forecast.seen:
+        if not self._gamma or not forecast or seen < 2:
+            return False
+        # The forecast is stale: a class has turned up since, or labels that it rests on were withdrawn.
+        if seen > forecast.seen or tally.size < forecast.size:
             return False
         return not self._audit_left(tally) and self._best_rate(forecast, tally) < self._price(tally)
 
@@ -125,7 +128,7 @@ class Auto(StopRule):
         if not self._gamma:
             return left, left, left
         growth = max(math.log(self._best_rate(forecast, tally) / self._price(tally) + 1e-300), 0) / _DECAY
-        spread = 1.645 * _TO_GO_SPREAD * math.sqrt(growth)
+        spread = _TO_GO_SPREAD * math.sqrt(growth)
         per_label = self._price(tally) / self._gamma
         likely, low, high = (
             round(
