@@ -61,7 +61,7 @@ def database_url(request, database, tmp_path):
     """Of a new, empty database."""
     if database == "sqlite":
         return f"sqlite:///{tmp_path}/stopwise.db"
-    return request.getfixturevalue("postgresql").new_database()
+    return request.getfixturevalue("postgresql").new_schema()
 
 
 @pytest.fixture(scope="session")

@@ -149,6 +149,12 @@ class PostgreSQL(Daemon):
         self.execute(f"CREATE DATABASE {name}")
         return f"{self.address}/{name}"
 
+    def new_schema(self):
+        """As empty as a new database, and much quicker to make."""
+        name = f"test_{secrets.token_hex(6)}"
+        self.execute(f"CREATE SCHEMA {name}")
+        return f"{self.address}/postgres?options=-csearch_path%3D{name}"
+
 
 class S3(Daemon):
     """Moto's server, with one bucket."""

@@ -136,8 +136,8 @@ if __name__ == "__main__":
     parser.add_argument("--database", choices=DATABASES)
     parser.add_argument("scenario", nargs="*", default=list(scenarios))
     options = parser.parse_args()
-    for database in [options.database] if options.database else DATABASES:
-        for name in options.scenario:
+    for name in options.scenario:
+        for database in [options.database] if options.database else DATABASES:
             print(f"{name} on {database}", flush=True)
             with Deployment(database, LAYOUTS[database]) as parts:
                 asyncio.run(warm_up(parts))

@@ -4,6 +4,7 @@ import io
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from uuid import uuid4
 
 import pytest
@@ -21,6 +22,7 @@ from stopwise.service import datasets, queues, tasks
 from stopwise.service.desks import Desks
 from stopwise.settings import Settings
 from stopwise.store import agenda, log, migrate, tables
+from stopwise.store.database import Database
 from stopwise.store.site import Site
 from tests.helpers import CLASSES, as_csv, blobs
 
@@ -75,20 +77,12 @@ def test_a_newer_or_foreign_database_is_left_alone(site):
         migrate.migrate(site.database)
 
 
-def test_commits_wait_for_the_disk(site):
-    setting, synced = (
-        ("PRAGMA synchronous", 2) if site.database.is_embedded else ("SHOW synchronous_commit", "on")
-    )
-    if not site.database.is_embedded:
-        name = site.database.engine.url.database
-        write(
-            site,
-            lambda connection: connection.execute(
-                text(f"ALTER DATABASE {name} SET synchronous_commit = off")
-            ),
-        )
-        site.database.close()
-    assert write(site, lambda connection: connection.scalar(text(setting))) == synced
+def test_commits_wait_for_the_disk(database, database_url):
+    url, setting, synced = database_url, "PRAGMA synchronous", 2
+    if database == "postgresql":
+        url, setting, synced = f"{url}%20-csynchronous_commit%3Doff", "SHOW synchronous_commit", "on"
+    with closing(Database(url)) as opened, opened.write() as connection:
+        assert connection.scalar(text(setting)) == synced
 
 
 def test_the_log_has_no_gap_and_refuses_a_doubled_answer(site, desk):
