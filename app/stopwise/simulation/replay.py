@@ -10,12 +10,12 @@ import msgspec
 import numpy as np
 
 from stopwise import methods
+from stopwise.certification.steps import next_step
 from stopwise.contract.queues import StopReason
 from stopwise.contract.spec import QueueSpec
-from stopwise.core import planner
 from stopwise.core.assessor import Assessor
 from stopwise.core.board import Board, Stop
-from stopwise.core.events import Answered, Changed, Event, Leased, Measured, Paused
+from stopwise.core.events import Answered, Changed, Event, Frozen, Leased, Measured, Paused
 from stopwise.core.learning import Learner, Training
 from stopwise.core.ledger import Ledger
 from stopwise.core.pool import Features
@@ -167,7 +167,7 @@ class _Workers:
         self.board = Board(ledger)
         self.sampler = sampler
         self.errors: dict[int, float] = {}
-        self._holdout = task.holdout
+        self._holdout, self._pool = task.holdout, task.pool
         self._trainer = Trainer(task.pool, learner, ledger.spec.seed)
         self._assessor = Assessor(task.pool, rule, sampler)
         self._gauges = [gauge for gauge in (*gauges, rule.gauge()) if gauge]
@@ -193,7 +193,9 @@ class _Workers:
     def _retrain(self) -> None:
         board, training = self.board, self.train()
         labels_changed = not board.plan or board.plan.lag(board.ledger) > 0
-        board.plan = planner.plan(board.ledger, training, self.sampler)
+        while isinstance(step := next_step(board.ledger, self._pool, training, self.sampler, 0), Frozen):
+            board.record(step)
+        board.plan = step
         if not labels_changed:
             return
         if signals := {name: value for read in self._gauges for name, value in read(training).items()}:
