@@ -22,10 +22,10 @@ ROWS = 20_000
 UPLOADS = 3
 
 
-def timed(call, *arguments):
-    started = time.perf_counter()
+def timed(call, *arguments, clock=time.perf_counter):
+    started = clock()
     call(*arguments)
-    return time.perf_counter() - started
+    return clock() - started
 
 
 def overhead(server, client):
@@ -51,9 +51,10 @@ def overhead(server, client):
         "httpx": lambda: ok(http.post(path, json=body)),
         "stopwise.Client": lambda: queue.answer(item, 0, "a", "me", next=True),
     }
-    rounds = [[timed(call) for call in ways.values()] for _ in range(CALLS)]
-    for name, seconds in zip(ways, zip(*rounds, strict=True), strict=True):
-        print(f"{name:16} {median(seconds) * 1e3:.2f} ms a call")
+    for what, clock in {"elapsed": time.perf_counter, "of the caller's processor": time.process_time}.items():
+        rounds = [[timed(call, clock=clock) for call in ways.values()] for _ in range(CALLS)]
+        for name, seconds in zip(ways, zip(*rounds, strict=True), strict=True):
+            print(f"{name:16} {median(seconds) * 1e3:.2f} ms {what}")
 
 
 def uploads(client, path, classes, folder):
