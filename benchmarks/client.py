@@ -32,7 +32,7 @@ def overhead(server, client):
     """Each way repeats the same answer, so the service does the same work for all and trains nothing."""
     client.upload("small", blobs()[0])
     queue = client.create_queue("small", classes=["a", "b"], stopping="never")
-    item = queue.next("me").item.id
+    item = next(queue.queries("me")).item.id
     queue.answer(item, 0, "a", "me")
     queue.status(wait=600)
     path, body = (
@@ -62,7 +62,7 @@ def uploads(client, path, classes, folder):
 
     def in_stopwise(name):
         client.upload(name, path)
-        assert client.create_queue(name, classes=classes, gamma=1e-4).next("me").kind == "query"
+        next(client.create_queue(name, classes=classes, gamma=1e-4).queries("me"))
 
     def in_studio(name):
         choices = "".join(f'<Choice value="{label}"/>' for label in classes)

@@ -14,7 +14,12 @@ import click
     "--format", type=click.Choice(["csv", "jsonl"]), help="Default: from the output's name, else csv."
 )
 @click.option("--json", "as_json", is_flag=True, help="Write what the service's predict route would.")
-def predict(model: Path, file: Path, output: IO[bytes], format: str | None, as_json: bool) -> None:
+@click.option("--decimal", type=click.Choice(["point", "comma"]), help="Settles 1.234 and 1,234.")
+@click.option("--date-order", type=click.Choice(["day_first", "month_first"]), help="Settles 01/02/2024.")
+@click.option("--sheet", help="The sheet of a workbook.")
+def predict(
+    model: Path, file: Path, output: IO[bytes], format: str | None, as_json: bool, **options: str | None
+) -> None:
     """Label FILE, or a folder of images, with a downloaded MODEL. Needs no server."""
     import msgspec
     import polars as pl
@@ -26,7 +31,7 @@ def predict(model: Path, file: Path, output: IO[bytes], format: str | None, as_j
     if not format and suffix in ("xlsx", "parquet"):
         raise click.UsageError(f"Predictions are written as csv or jsonl, not {suffix}.")
     saved = load_model(model)
-    records = saved.records(file)
+    records = saved.records(file, **{name: value for name, value in options.items() if value})
     if as_json or (format or suffix) == "json":
         reply = {"predictions": records, "trained_on": sum(saved.card.class_counts.values())}
         output.write(msgspec.json.encode(reply) + b"\n")

@@ -180,9 +180,11 @@ class Queue:
         """For `stopwise.load_model`."""
         return self._transport.download(f"{self._path}/model", path)
 
-    def predict(self, data: Any) -> list[Prediction]:
-        """For new items, in any form that `Client.upload` takes."""
-        return self._transport.upload(Predictions, "POST", f"{self._path}/predict", data).predictions
+    def predict(self, data: Any, **options: Any) -> list[Prediction]:
+        """For new items, in any form that `Client.upload` takes. Options are those of `FileOptions`."""
+        return self._transport.upload(
+            Predictions, "POST", f"{self._path}/predict", data, form=options
+        ).predictions
 
     def explanation(self, item: str) -> Explanation:
         return self._get(Explanation, "explanation", item=item)

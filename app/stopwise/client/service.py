@@ -63,9 +63,11 @@ class Client:
         )
         return self._ready(dataset, progress)
 
-    def add_items(self, name: str, data: Any) -> Addition:
+    def add_items(self, name: str, data: Any, **options: Any) -> Addition:
         """Grow a data set, also under live queues. The same data again adds nothing."""
-        return self._transport.upload(Addition, "POST", f"{path_of('datasets', name)}/items", data)
+        return self._transport.upload(
+            Addition, "POST", f"{path_of('datasets', name)}/items", data, form=options
+        )
 
     def dataset(self, name: str) -> Dataset:
         return self._transport.call(Dataset, "GET", path_of("datasets", name))

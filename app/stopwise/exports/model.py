@@ -40,15 +40,15 @@ class SavedModel:
     def classes(self) -> list[str]:
         return list(self.card.class_counts)
 
-    def predict(self, data: Any) -> list[Prediction]:
+    def predict(self, data: Any, **options: Any) -> list[Prediction]:
         """A prediction for each item of a file, a folder of images, a DataFrame, an array or a list."""
-        return [Prediction(**record) for record in self.records(data)]
+        return [Prediction(**record) for record in self.records(data, **options)]
 
-    def records(self, data: Any) -> list[dict[str, Any]]:
+    def records(self, data: Any, **options: Any) -> list[dict[str, Any]]:
         """The same as plain dictionaries, which are quicker to make and go straight into a DataFrame."""
         # Workers use one thread, and sums that are split among more can differ in their last digit.
         with as_file(data) as path, threadpool_limits(1, "blas"):
-            ids, features = encode(path, path.name, self.encoder)
+            ids, features = encode(path, path.name, self.encoder.reading(options))
             return self.predictor.records(ids, features, self.classes)
 
     def write(self, file: IO[bytes], pool: Features) -> None:

@@ -2,10 +2,11 @@ from base64 import b64decode
 from collections.abc import AsyncIterator
 from typing import Any, Literal
 
-from fastapi import APIRouter, Request, Response, UploadFile
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
 
 from stopwise.api.access import Watched, runtime_of
+from stopwise.api.uploads import LaterFile
 from stopwise.contract.results import Explanation, ExportFormat, Predictions
 from stopwise.service import status, tasks
 from stopwise.service.desk import Desk
@@ -49,10 +50,11 @@ async def download_model(request: Request, desk: Watched) -> Response:
 
 
 @router.post("/predict", response_model=Predictions)
-async def predict(request: Request, desk: Watched, file: UploadFile) -> Response:
+async def predict(request: Request, desk: Watched, form: LaterFile) -> Response:
     """Predictions for a file in the data set's form, in file order, from a model of every label so far."""
-    filename = "".join(filter(str.isprintable, file.filename or ""))[-200:]
-    parts = await _output(request, desk, "predict", file=file.file, filename=filename)
+    parts = await _output(
+        request, desk, "predict", file=form.file.file, filename=form.filename, options=form.options
+    )
     return StreamingResponse(parts, media_type="application/json")
 
 

@@ -11,9 +11,11 @@ from stopwise.jobs.tasks._download import publish
 from stopwise.jobs.workbench import Workbench
 
 
-def run(bench: Workbench, task_id: str, upload: str, filename: str) -> dict[str, Any]:
+def run(
+    bench: Workbench, task_id: str, upload: str, filename: str, options: dict[str, Any]
+) -> dict[str, Any]:
     site = bench.site
-    encoder = Encoder(bench.manifest.recipe, site.blobs.arrays(bench.manifest.encoder))
+    encoder = Encoder(bench.manifest.recipe, site.blobs.arrays(bench.manifest.encoder)).reading(options)
     ids, features = encode(
         site.blobs.path(upload), filename, encoder, Context(cache=site.settings.data_dir / "cache")
     )
