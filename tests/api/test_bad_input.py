@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.helpers import as_csv, blobs, ok, problem, unique_name, upload
+from tests.helpers import Queue, as_csv, blobs, ok, problem, unique_name, upload
 
 
 @pytest.mark.parametrize(
@@ -116,3 +116,12 @@ def test_a_file_to_predict_must_have_the_data_sets_columns(new_queue, http):
 def test_unknown_routes_and_methods(http):
     problem(http.get("/v1/nothing"), 404, "not_found")
     problem(http.post("/v1/queues"), 405, "method_not_allowed")
+
+
+def test_an_ambiguous_later_file_takes_the_option_that_its_error_names(http):
+    queue = Queue(http, upload(http, b"size,weight\n1,7\n4,2\n9,5\n"), None)
+    files = {"file": ("new.csv", b"size;weight\n1,250;3\n")}
+    for path in (f"{queue.path}/predict", f"/v1/datasets/{queue.spec['dataset']}/items"):
+        assert "decimal=comma" in problem(http.post(path, files=files), 422, "ambiguous_decimal")
+        ok(http.post(path, files=files, data={"decimal": "comma"}))
+    assert ok(http.get(f"{queue.path}/items/3"))["item"]["fields"] == {"size": 1.25, "weight": 3}

@@ -12,10 +12,29 @@ Learned = Literal["number", "date", "category", "words", "text", "vector"]
 LeftOut = Literal["id", "label", "ignored", "empty", "constant", "row_number", "identifier"]
 
 
-class ReadOptions(BaseModel):
-    """The form fields of an upload, besides the file."""
+class FileOptions(BaseModel):
+    """What settles how a file is laid out and spelt. Any file may have these, also one to predict."""
 
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+    sheet: str | None = None
+    """The sheet of a workbook. Default: the one that holds a table."""
+    header_row: int | None = Field(None, ge=0, le=1_000)
+    """The row of column names, counting from 1, or 0 if there is none. Default: found under any title."""
+    skip_rows: list[int] = []
+    """Rows to leave out, numbered as in error messages."""
+    separator: Separator | None = None
+    """`none` makes each line one cell. Default: found from the first rows."""
+    encoding: str = Field("windows-1252", pattern=r"^[A-Za-z0-9_-]{1,40}$")
+    """Of a text file that is not UTF-8 and has no byte-order mark."""
+    decimal: Literal["point", "comma"] | None = None
+    """Settles 1.234 and 1,234."""
+    date_order: Literal["day_first", "month_first"] | None = None
+    """Settles 01/02/2024."""
+
+
+class ReadOptions(FileOptions):
+    """The form fields of an upload, besides the file."""
 
     id_column: str | None = None
     """Holds each item's id. Default: the zero-based position among the data rows."""
@@ -35,20 +54,6 @@ class ReadOptions(BaseModel):
     """Read as numbers whatever they look like. A cell that is no number becomes a gap."""
     category_columns: list[str] = []
     """Read as categories whatever they look like."""
-    sheet: str | None = None
-    """The sheet of a workbook. Default: the one that holds a table."""
-    header_row: int | None = Field(None, ge=0, le=1_000)
-    """The row of column names, counting from 1, or 0 if there is none. Default: found under any title."""
-    skip_rows: list[int] = []
-    """Rows to leave out, numbered as in error messages."""
-    separator: Separator | None = None
-    """`none` makes each line one cell. Default: found from the first rows."""
-    encoding: str = Field("windows-1252", pattern=r"^[A-Za-z0-9_-]{1,40}$")
-    """Of a text file that is not UTF-8 and has no byte-order mark."""
-    decimal: Literal["point", "comma"] | None = None
-    """Settles 1.234 and 1,234."""
-    date_order: Literal["day_first", "month_first"] | None = None
-    """Settles 01/02/2024."""
 
 
 class ColumnReport(Reply):

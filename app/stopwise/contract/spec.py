@@ -7,6 +7,9 @@ from pydantic import Field, field_validator, model_validator
 
 from stopwise.contract.base import MAX_CLASSES, Amount, Count, Name, PositiveAmount, Request, Text
 
+MAX_DRAWS_AHEAD = 100
+"""The work of looking ahead grows with the square of this."""
+
 
 class Prices(Request):
     """In any one currency. gamma = label / (error x predictions)."""
@@ -89,6 +92,8 @@ class QueueSpec(Request):
             raise ValueError("give gamma or prices, so that the queue knows when to stop")
         if len(self.classes) < 2 and not self.open_classes:
             raise ValueError("classes needs at least two names, unless open_classes is true")
+        if (self.look_ahead - 1) * self.observations > MAX_DRAWS_AHEAD:
+            raise ValueError(f"(look_ahead - 1) x observations may be at most {MAX_DRAWS_AHEAD}")
         if repeated := [name for name, count in Counter(self.classes).items() if count > 1]:
             raise ValueError(f"classes repeats {repeated[0]!r}")
         for actual, row in (self.mistake_weights or {}).items():

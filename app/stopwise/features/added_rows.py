@@ -21,7 +21,8 @@ def prepare_added_rows(old: Prepared, path: Path, filename: str, context: Contex
     """Columns that are not learned from may be absent, but not the id column."""
     recipe, specs = old.encoder.recipe, old.encoder.recipe["columns"]
     _, features = encode_table(path, filename, old.encoder, context)
-    table = read_table(path, filename, ReadOptions(**recipe["reading"]), [spec["name"] for spec in specs])
+    options = ReadOptions(**recipe["reading"])
+    table = read_table(path, filename, options, [spec["name"] for spec in specs])
     if recipe["id_column"]:
         id_column = table.find(recipe["id_column"], "which holds the ids")
         ids = table_items.read_ids(table, id_column)
@@ -29,7 +30,7 @@ def prepare_added_rows(old: Prepared, path: Path, filename: str, context: Contex
     else:
         ids = pl.Series(np.arange(len(table)) + len(old.items)).cast(pl.String)
 
-    learned = {column.name: column for column in read_like(table, specs, recipe["habits"])}
+    learned = {column.name: column for column in read_like(table, specs, recipe["habits"], options)}
     cells = {c.name: table.cells[found] for c in old.report.columns if (found := table.match(c.name))}
     table = replace(table, cells=cells)
     columns = [

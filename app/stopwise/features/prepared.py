@@ -1,6 +1,6 @@
 """What preparing an upload produces."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,10 @@ class Encoder:
     recipe: dict[str, Any]
     """Plain JSON."""
     arrays: Arrays = field(default_factory=dict)
+
+    def reading(self, options: Mapping[str, Any]) -> "Encoder":
+        """For one file, with these fields of `FileOptions` in place of the data set's."""
+        return Encoder(self.recipe | {"reading": {**self.recipe.get("reading", {}), **options}}, self.arrays)
 
 
 @dataclass(frozen=True)

@@ -89,10 +89,11 @@ def prepare_table(path: Path, filename: str, options: ReadOptions, context: Cont
 
 def encode_table(path: Path, filename: str, encoder: Encoder, context: Context) -> tuple[list[str], Features]:
     recipe, specs = encoder.recipe, encoder.recipe["columns"]
-    table = read_table(path, filename, ReadOptions(**recipe["reading"]), [spec["name"] for spec in specs])
+    options = ReadOptions(**recipe["reading"])
+    table = read_table(path, filename, options, [spec["name"] for spec in specs])
     ids = table_items.read_ids(table, recipe["id_column"] and table.match(recipe["id_column"]))
     _check_size(specs, len(table))
-    columns, embedded = read_like(table, specs, recipe["habits"]), None
+    columns, embedded = read_like(table, specs, recipe["habits"], options), None
     if "text" in recipe:
         embedded = encode_texts(_joined(columns), Encoder(recipe["text"], encoder.arrays), context)
     return ids.to_list(), _features(specs, columns, embedded)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from stopwise.contract.datasets import ReadOptions
 from stopwise.core.pool import Floats
 from stopwise.errors import InvalidInput
 from stopwise.intake.columns import Column
@@ -20,7 +21,9 @@ Spec = dict[str, Any]
 """A column of a recipe: its name and kind, and what its features are made by."""
 
 
-def read_like(table: Table, specs: Sequence[Spec], habits: Mapping[str, str | None]) -> list[Column]:
+def read_like(
+    table: Table, specs: Sequence[Spec], habits: Mapping[str, str | None], options: ReadOptions
+) -> list[Column]:
     names = [table.find(spec["name"], "which the model learned from") for spec in specs]
     table = replace(
         table, cells={spec["name"]: table.cells[name] for spec, name in zip(specs, names, strict=True)}
@@ -32,8 +35,8 @@ def read_like(table: Table, specs: Sequence[Spec], habits: Mapping[str, str | No
 
     numbers = {name: parse_plain(cells[name]) or parse_numbers(cells[name]) for name in named("number")}
     dates = {name: parse_dates(cells[name]) for name in named("date")}
-    settle(table, numbers, "decimal", None, habits["decimal"])
-    settle(table, dates, "date_order", None, habits["date_order"])
+    settle(table, numbers, "decimal", options.decimal, habits["decimal"])
+    settle(table, dates, "date_order", options.date_order, habits["date_order"])
 
     def values(spec: Spec) -> Any:
         name = spec["name"]

@@ -4,6 +4,7 @@ import json
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from itertools import compress
 from typing import Any
 
@@ -47,7 +48,8 @@ class Table:
 
     def find(self, name: str, purpose: str) -> str:
         if (column := self.match(name)) is None:
-            detail = f"The file has no column {quote(name)} ({purpose}). It has: {listing(self.cells)}."
+            names = dict.fromkeys([*get_close_matches(name, list(self.cells)), *self.cells])
+            detail = f"The file has no column {quote(name)} ({purpose}). It has: {listing(names)}."
             raise InvalidInput("unknown_column", detail)
         return column
 

@@ -1,6 +1,7 @@
 """Add a file's items to a ready data set, and tell its queues in the same transaction."""
 
 import time
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -37,7 +38,10 @@ def grow(site: Site, claim: Claim, dataset_id: str) -> None:
         site.blobs.path(f"{addition.id}/{addition.digest}"),
         Context(cache=site.settings.data_dir / "cache"),
     )
-    grown = extend(old, path, addition.filename, ReadOptions(**row.options), context)
+    reader = replace(old, encoder=old.encoder.reading(addition.options))
+    grown = replace(
+        extend(reader, path, addition.filename, ReadOptions(**row.options), context), encoder=old.encoder
+    )
     summary.items, summary.report = len(grown.items), grown.report
     values = {"manifest": store(site, addition.id, grown), "summary": summary.model_dump(mode="json")}
 

@@ -1,21 +1,21 @@
 """Handing a worker more items for a data set."""
 
 import time
-from typing import IO
+from typing import IO, Any
 from uuid import uuid4
 
 from sqlalchemy import delete, select
 
 from stopwise.contract.additions import Addition
 from stopwise.errors import NotFound, StopwiseError, Unavailable
-from stopwise.service.datasets import plain_filename, require_ready
+from stopwise.service.datasets import require_ready
 from stopwise.store import agenda
 from stopwise.store.blobs import digest_of
 from stopwise.store.site import Site
 from stopwise.store.tables import additions, datasets
 
 
-def submit(site: Site, name: str, file: IO[bytes], filename: str) -> str:
+def submit(site: Site, name: str, file: IO[bytes], filename: str, options: dict[str, Any]) -> str:
     """The id of the addition, which is an earlier one's if it had the same file."""
     addition_id = uuid4().hex
     digest = digest_of(site.blobs.put_file(addition_id, file))
@@ -26,7 +26,7 @@ def submit(site: Site, name: str, file: IO[bytes], filename: str) -> str:
         earlier: str | None = connection.scalar(select(additions.c.id).where(*same))
         if not earlier:
             row = {"id": addition_id, "dataset_id": dataset_id, "digest": digest, "created_at": time.time()}
-            connection.execute(additions.insert(), row | {"filename": plain_filename(filename)})
+            connection.execute(additions.insert(), row | {"filename": filename, "options": options})
             agenda.request(connection, ["prepare"], dataset_id)
     if earlier:
         site.blobs.delete(addition_id)

@@ -22,7 +22,7 @@ def upload(site: Site, name: str, file: IO[bytes], filename: str, options: ReadO
         "id": dataset_id,
         "name": name,
         "upload": site.blobs.put_file(dataset_id, file),
-        "filename": plain_filename(filename),
+        "filename": filename,
         "options": options.model_dump(mode="json", exclude_defaults=True),
         "summary": Dataset(name=name, state="preparing").model_dump(mode="json"),
         "created_at": time.time(),
@@ -74,10 +74,6 @@ def remove(site: Site, name: str, *, only_failed: bool = False) -> None:
             site.blobs.delete(owner)
     elif not only_failed:
         raise unknown(name)
-
-
-def plain_filename(filename: str) -> str:
-    return "".join(filter(str.isprintable, filename))[-200:]
 
 
 def require_ready(connection: Connection, name: str) -> tuple[str, Dataset]:

@@ -4,9 +4,6 @@ import numpy as np
 
 from stopwise.core.pool import Floats
 
-MAX_DRAWS = 100
-"""The most random draws that are imagined. The work grows with their square."""
-
 
 def option_value(weights: Floats, errors: Floats, draws: int, price: float) -> float:
     """The expected net gain of the rounds after the next, each bought only if it then seems worth it.

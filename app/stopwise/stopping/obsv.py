@@ -5,7 +5,7 @@ import numpy as np
 from stopwise.core.learning import mistake_costs
 from stopwise.core.results import CurvePoint, Outlook
 from stopwise.core.rule import Observation, StopRule, Tally, Terms
-from stopwise.stopping._ahead import MAX_DRAWS, option_value
+from stopwise.stopping._ahead import option_value
 from stopwise.stopping._belief import Belief, Curves
 
 _LOOK_AHEAD_CURVES = 1_000
@@ -49,7 +49,7 @@ class Obsv(StopRule):
         """What the rounds after the next may add, net of their price, within the queue's look-ahead."""
         spec, more = self.terms.spec, self.terms.round_size
         draws = min(spec.observations, more)
-        rounds = min(spec.look_ahead, 1 + MAX_DRAWS // draws)
+        rounds = spec.look_ahead
         if rounds == 1:
             return 0.0
         errors = self.belief.sample(_LOOK_AHEAD_CURVES).error(size + more * np.arange(rounds + 1.0)[:, None])

@@ -48,6 +48,7 @@ additions = Table(
     Column("dataset_id", ForeignKey("datasets.id", ondelete="CASCADE"), nullable=False),
     Column("digest", Text, nullable=False),
     Column("filename", Text, nullable=False),
+    Column("options", JSON, nullable=False),
     Column("added", BigInteger),
     Column("error", JSON(none_as_null=True)),
     Column("created_at", Double, nullable=False),

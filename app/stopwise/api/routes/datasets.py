@@ -1,10 +1,10 @@
 from functools import partial
-from typing import Annotated
 
-from fastapi import APIRouter, Form, Response, UploadFile
+from fastapi import APIRouter, Response
 
 from stopwise.api.access import Admin, PathName, Patience
 from stopwise.api.runtime import Runtime
+from stopwise.api.uploads import DatasetFile, LaterFile
 from stopwise.contract.additions import Addition
 from stopwise.contract.base import Reply
 from stopwise.contract.datasets import Dataset, ReadOptions
@@ -17,10 +17,6 @@ _QUICK_BYTES = 20 * 2**20
 _QUICK_SECONDS = 3
 
 
-class Upload(ReadOptions):
-    file: UploadFile
-
-
 class DatasetList(Reply):
     datasets: list[Dataset]
 
@@ -30,16 +26,16 @@ async def upload_dataset(
     runtime: Admin,
     name: PathName,
     response: Response,
-    form: Annotated[Upload, Form(media_type="multipart/form-data")],
+    form: DatasetFile,
 ) -> Dataset:
     """Upload a table, texts or a zip of images. The same upload again gives 200; other content, 409.
 
     A file that is found faulty within three seconds is refused with 422 and not kept. A later fault shows
     as the state `failed`, and a mended file may then be uploaded under the same name.
     """
-    options = ReadOptions(**form.model_dump(exclude={"file"}))
+    options = ReadOptions(**form.options)
     file = form.file
-    if not await runtime.run(datasets.upload, runtime.site, name, file.file, file.filename or "", options):
+    if not await runtime.run(datasets.upload, runtime.site, name, file.file, form.filename, options):
         response.status_code = 200
     dataset = await settled(runtime, name, _QUICK_SECONDS if (file.size or 0) <= _QUICK_BYTES else 0)
     if dataset.error:
@@ -49,12 +45,14 @@ async def upload_dataset(
 
 
 @router.post("/{name}/items")
-async def add_items(runtime: Admin, name: PathName, file: UploadFile) -> Addition:
+async def add_items(runtime: Admin, name: PathName, form: LaterFile) -> Addition:
     """Add the items of a file in the data set's form, also while queues are labelling it.
 
     All are added or none. The same file again adds nothing, and gives the same reply.
     """
-    addition_id = await runtime.run(additions.submit, runtime.site, name, file.file, file.filename or "")
+    addition_id = await runtime.run(
+        additions.submit, runtime.site, name, form.file.file, form.filename, form.options
+    )
     return await runtime.outcome(partial(additions.outcome, runtime.site, addition_id))
 
 
