@@ -74,8 +74,8 @@ def cross_validate(data: Path, name: str, folds: int, learners: list[str]) -> di
         for fold, (train, test) in enumerate(splits):
             scores = remembered(f"{name}/{method} {fold}", partial(svm_scores, matrix, labels, train, test))
             rows.setdefault(method, []).append((labels[test], np.array(scores)))
-    for weak in learners:
-        for fold, (train, test) in enumerate(splits):
+    for fold, (train, test) in enumerate(splits):
+        for weak in learners:
             compute = partial(lpboost_scores, classic, _LEARNERS[weak], train, test)
             for vote, scores in remembered(f"{name}/{weak} {fold}", compute).items():
                 rows.setdefault(f"LPBoost, {weak}, {vote}", []).append((labels[test], np.array(scores)))

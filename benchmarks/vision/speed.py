@@ -19,6 +19,7 @@ from stopwise.features.prepare import prepare
 from stopwise.features.prepared import Context
 
 _PEER = Path(__file__).parents[1] / ".peers" / "vision"
+_PACKAGES = ("torch==2.13.0", "transformers==5.27.1", "pillow")
 
 
 def copy_images(source: Path, target: Path, chosen: slice, copies: int = 1) -> Path:
@@ -36,10 +37,7 @@ def embedding(data: Path, folder: Path) -> None:
     """
     if not _PEER.exists():
         subprocess.run(["uv", "venv", "-q", "--seed", _PEER], check=True)
-        subprocess.run(
-            [_PEER / "bin/pip", "install", "-q", "torch==2.13.0", "transformers==5.27.1", "pillow"],
-            check=True,
-        )
+        subprocess.run([_PEER / "bin/pip", "install", "-q", *_PACKAGES], check=True)
     for name, step in (("caltech7", 96), ("flowers", 16)):
         path = copy_images(data / "images" / f"{name}.zip", folder / "some.zip", slice(0, 768, step))
         ours = []
@@ -53,9 +51,7 @@ def embedding(data: Path, folder: Path) -> None:
         print(f"{len(vectors)} of {name}: {len(vectors) / min(ours):.1f} images per CPU second")
         print(f"  cosine to torch's float32 vectors: mean {cosines.mean():.3f}, least {cosines.min():.3f}")
         for precision, seconds in peer["seconds"].items():
-            print(
-                f"  torch, {precision}: {len(vectors) / seconds:.1f} images per CPU second, {seconds / min(ours):.1f}x"
-            )
+            print(f"  torch, {precision}: {len(vectors) / seconds:.1f}; ours is {seconds / min(ours):.1f}x")
 
 
 class Afresh:
@@ -89,7 +85,7 @@ def lpboost(data: Path, folder: Path) -> None:
 
     paths = sorted((data / "tables").glob("*.csv.gz"))[::3]
     pools = [prepare(path, path.name, ReadOptions(label_column="label")).pool for path in paths]
-    for size in (100, 1_000, 3_000):
+    for size in (100, 1_000):
         ratios, gaps = [], []
         for pool in (pool for pool in pools if len(pool.given) >= size):
             rows = np.random.default_rng(0).permutation(len(pool.given))[:size]
@@ -112,7 +108,9 @@ def lpboost(data: Path, folder: Path) -> None:
 def classic(data: Path, folder: Path) -> None:
     """The tenfold set repeats the images, so it reuses their descriptors and its time means nothing."""
     source = data / "images" / "caltech7.zip"
-    for path in (source, copy_images(source, folder / "tenfold.zip", slice(768), copies=10)):
+    some = copy_images(source, folder / "some.zip", slice(0, 768, 4))
+    tenfold = copy_images(some, folder / "tenfold.zip", slice(None), copies=10)
+    for path in (some, tenfold, source):
         with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
             print(path.name, fresh.submit(_prepare_classic, path, folder / "cache").result(), flush=True)
 

@@ -5,9 +5,10 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto
 
 from stopwise.core.pool import Arrays
+from stopwise.features.graph import RUNTIME, Graph
 
 SIDE = 224
 INPUT = "pixels"
@@ -15,32 +16,16 @@ _MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 # With all 8 bits, processors without VNNI overflow their 16-bit sums.
 _LARGEST_WEIGHT = 63
-_RUNTIME = "com.microsoft"
 
 
-class _Graph:
-    def __init__(self) -> None:
-        self.nodes: list[Any] = []
-        self.constants: list[Any] = []
-
-    def add(self, operator: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
-        names = []
-        for value in inputs:
-            if not isinstance(value, str):
-                self.constants.append(numpy_helper.from_array(value, f"constant{len(self.constants)}"))
-                value = self.constants[-1].name
-            names.append(value)
-        output = f"value{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, names, [output], **attributes))
-        return output
-
+class _Graph(Graph):
     def linear(self, tokens: str, weights: Arrays, name: str, gain: NDArray[Any] | float = 1.0) -> str:
         """In 8-bit integers. The input is scaled anew on each run, which is why a run takes one image."""
         matrix = weights[f"{name}.weight"]
         step = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / _LARGEST_WEIGHT
         whole = np.rint(matrix / step[:, None]).astype(np.int8).T
         bias = weights[f"{name}.bias"] * gain
-        return self.add("DynamicQuantizeMatMul", tokens, whole, step * gain, "", bias, domain=_RUNTIME)
+        return self.add("DynamicQuantizeMatMul", tokens, whole, step * gain, "", bias, domain=RUNTIME)
 
 
 def build(config: dict[str, Any], weights: Arrays) -> bytes:
@@ -65,25 +50,18 @@ def build(config: dict[str, Any], weights: Arrays) -> bytes:
             for part, source in (("query", askers), ("key", normed), ("value", normed))
         ]
         seen = graph.add(
-            "MultiHeadAttention", *parts, num_heads=config["num_attention_heads"], domain=_RUNTIME
+            "MultiHeadAttention", *parts, num_heads=config["num_attention_heads"], domain=RUNTIME
         )
         gain = weights[f"{layer}.layer_scale1.lambda1"]
         tokens = graph.add(
             "Add", tokens, graph.linear(seen, weights, f"{layer}.attention.output.dense", gain)
         )
         wide = graph.linear(norm(tokens, f"{layer}.norm2"), weights, f"{layer}.mlp.fc1")
-        wide = graph.add("Gelu", wide, domain=_RUNTIME)
+        wide = graph.add("Gelu", wide, domain=RUNTIME)
         gain = weights[f"{layer}.layer_scale2.lambda1"]
         tokens = graph.add("Add", tokens, graph.linear(wide, weights, f"{layer}.mlp.fc2", gain))
 
-    output = helper.make_tensor_value_info(norm(tokens, "layernorm"), TensorProto.FLOAT, None)
-    pixels = helper.make_tensor_value_info(INPUT, TensorProto.UINT8, [SIDE, SIDE, 3])
-    model = helper.make_model(
-        helper.make_graph(graph.nodes, "dinov2", [pixels], [output], graph.constants),
-        opset_imports=[helper.make_opsetid("", 20), helper.make_opsetid(_RUNTIME, 1)],
-        ir_version=10,
-    )
-    return bytes(model.SerializeToString())
+    return graph.model(INPUT, np.uint8, [SIDE, SIDE, 3], norm(tokens, "layernorm"))
 
 
 def _embed_patches(graph: _Graph, weights: Arrays, patch: int) -> str:

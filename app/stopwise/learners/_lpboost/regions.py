@@ -52,14 +52,15 @@ class Regions:
 def colour_distance(one: Bytes, other: Bytes) -> np.float32:
     """The LAB distance squashed to below 1, and stretched where one area is over four times the other."""
     ratio = 2 ** (abs(int(one[3]) - int(other[3])) / STEPS_PER_DOUBLING)
-    return np.float32(np.tanh(0.01 * _distance(one[:3], other[:3])) * max(1.0, ratio / 4))
+    return np.float32(np.tanh(0.01 * _distance(one, 0, other, 3)) * max(1.0, ratio / 4))
 
 
 @kernel
-def _distance(one: Bytes, other: Bytes) -> np.float32:
+def _distance(values: Bytes, start: int, reference: Bytes, width: int) -> np.float32:
     total = np.float32(0)
-    for at in range(len(one)):
-        difference = np.float32(one[at]) - np.float32(other[at])
+    for at in range(width):
+        # An unsigned index lets the loop vectorise.
+        difference = np.float32(values[np.uint64(start + at)]) - np.float32(reference[at])
         total += difference * difference
     return np.float32(np.sqrt(total))
 
@@ -75,8 +76,10 @@ def _detect(
         distances[:] = np.inf
         worst = 0
         for start in range(starts[image], stops[image], stride):
-            descriptor = regions[start + PLACE : start + stride]
-            distance = colour_distance(descriptor, reference) if colour else _distance(descriptor, reference)
+            if colour:
+                distance = colour_distance(regions[start + PLACE : start + stride], reference)
+            else:
+                distance = _distance(regions, start + PLACE, reference, len(reference))
             if distance <= threshold and distance < distances[worst]:
                 distances[worst] = distance
                 for part in range(PLACE):

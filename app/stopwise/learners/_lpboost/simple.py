@@ -42,18 +42,31 @@ def _search(columns: NDArray[np.float32], order: NDArray[Any], weights: Indices)
     width, count = order.shape
     start = -weights.sum() // 2
     best, best_feature, best_rank = _LOWEST, 0, 0
+    bounds = start + _largest_sums(order, weights)
     for feature in range(width):
-        examples = order[feature]
-        # Few features pass this quick bound, which ignores that equal values cannot be parted.
-        running, bound = start, _LOWEST
-        for rank in range(count - 1):
-            running += weights[examples[rank]]
-            bound = max(bound, running)
-        if bound <= best:
+        if bounds[feature] <= best:
             continue
+        examples = order[feature]
         running, values = start, columns[feature]
         for rank in range(count - 1):
             running += weights[examples[rank]]
             if running > best and values[examples[rank]] < values[examples[rank + 1]]:
                 best, best_feature, best_rank = running, feature, rank
     return best, best_feature, best_rank
+
+
+@kernel
+def _largest_sums(order: NDArray[Any], weights: Indices) -> Indices:
+    """A quick bound for each feature, which ignores that equal values cannot be parted."""
+    width, count = order.shape
+    sums = np.empty(width, np.int64)
+    # Two features at a time, because each sum must wait for the one before it.
+    for one in range(0, width, 2):
+        other = min(one + 1, width - 1)
+        running, other_running, largest, other_largest = 0, 0, _LOWEST, _LOWEST
+        for rank in range(count - 1):
+            running += weights[order[np.uint64(one), rank]]
+            other_running += weights[order[np.uint64(other), rank]]
+            largest, other_largest = max(largest, running), max(other_largest, other_running)
+        sums[one], sums[other] = largest, other_largest
+    return sums
