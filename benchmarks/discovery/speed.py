@@ -19,7 +19,6 @@ from stopwise.stopping.never import Never
 
 _SET_UPS = [("gp", "emoc", 70), ("gp", "emoc", 600), ("gp", "emoc", 1_900), ("auto", "auto", 70)]
 _PICKS = 40
-_PEER_CANDIDATES = 400
 
 
 def run(data, runs):
@@ -37,10 +36,14 @@ def run(data, runs):
             tracemalloc.stop()
             cells = (f"{value:.0f}" for value in (first, np.median(rest), max(rest), peak))
             print(f"{size:,}", f"{learner}, {sampling}", labels, *cells, sep=" | ", flush=True)
+    _beside_peer(data)
 
+
+def _beside_peer(data):
     print("\npool | emoc ms | scikit-activeml MonteCarloEER ms | of its candidates | ratio")
     python = peer_python("simulation", "scikit-activeml==1.0.1")
-    for size, tried in ((470, _PEER_CANDIDATES), (10_000, _PEER_CANDIDATES // 10)):
+    # On the large pool the peer needs seconds for each candidate, so it is given only one.
+    for size, tried in ((470, 400), (10_000, 1)):
         task = _with_labels(_task(data, size), 70)
         ours = np.median(_picks(task, "gp", "emoc")[1:])
         with TemporaryDirectory() as folder:

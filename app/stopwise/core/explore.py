@@ -22,7 +22,7 @@ def exploring_share(training: Training, paid: int) -> float:
     # Imported labels may have been gathered for the known classes, so they do not rule out others.
     fruitless = min(_since_discovery(training), paid)
     return float(
-        min((_PATIENCE + np.count_nonzero(np.bincount(training.labels))) / max(fruitless, 1), 1) ** 1.5
+        min((_PATIENCE + np.count_nonzero(np.bincount(training.labels))) / max(fruitless, 1), 1) ** 3
     )
 
 
