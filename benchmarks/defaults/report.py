@@ -19,13 +19,13 @@ from stopwise.stopping._auto.prior import Prior, shipped
 
 SEEDS = {
     "defaults": 10,
-    "thesis": 5,
+    "thesis": 10,
     "random": 3,
-    "peer": 2,
-    "parts": 1,
-    "hardships": 1,
+    "peer": 3,
+    "parts": 3,
+    "hardships": 2,
     "embeddings": 2,
-    "annotators": 1,
+    "annotators": 2,
 }
 _FOLDS = 5
 _MIDWAY = 103
@@ -83,6 +83,8 @@ class Report:
             shares = (extra, stops[..., COVERED], stops[..., CUT_SHORT])
             rows.append((rule, *(f"{share.mean():.1%}" for share in shares), self._worst(extra.mean(axis=1))))
         _table(("On random sampling", "Extra cost", "Covered", "Cut short", "Worst"), rows)
+        floor = self._hindsight("random", SEEDS["random"], scoring.best_allowed) / best - 1
+        print(f"The best stop after two classes: {floor.mean():.1%}")
 
     def peers(self) -> None:
         seeds, costs = range(SEEDS["peer"]), {}

@@ -122,3 +122,14 @@ def test_classes_may_start_empty(blobs, task_of):
     run = replay(task_of(*blobs(classes=6, columns=20, gap=6)), spec_of(0, open_classes=True))
     assert (run.reason, len(run.ledger.spec.classes)) == ("not_worth_it", 6)
     assert run.errors[run.ledger.paid] < 0.05
+
+
+@pytest.mark.parametrize("rows", [3, 8, 30])
+@pytest.mark.parametrize("weights", [None, {"c1": {"c0": 20}}, {"c0": {"c1": 0}, "c1": {"c0": 0}}])
+def test_tiny_pools_and_odd_weights_give_a_sane_outlook(blobs, task_of, rows, weights):
+    task = task_of(blobs(rows=rows)[0], np.arange(rows) % 2)
+    run = replay(task, spec_of(gamma=1e-5, mistake_weights=weights), Conditions(annotators=2))
+    outlook = Assessor(task.pool, Auto, run.sampler).assess(run.ledger).outlook
+    assert run.ledger.paid >= 2
+    assert outlook.gain >= 0
+    assert all(0 <= point.low <= point.mean <= point.high <= 20 for point in outlook.curve)

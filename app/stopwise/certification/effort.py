@@ -57,10 +57,8 @@ class Effort:
     def with_more_training(self, trained_on: int) -> float:
         """The same if people first label some of the hardest items, which the model learns from."""
         size = trained_on + 10
-        counts = np.unique(np.minimum(size * 0.1 * 2.0 ** np.arange(14), self.ranked).astype(int))
-        return min(
-            more + self._after(more, (size / (size + more)) ** _LEARNING)[0] for more in counts.tolist()
-        )
+        counts = {min(int(size * 0.1 * (1 << doublings)), self.ranked) for doublings in range(14)}
+        return min(more + self._after(more, (size / (size + more)) ** _LEARNING)[0] for more in counts)
 
     def least_sample(self) -> float:
         return float(self.ranked * betaincinv(1, self.allowed + 1, 1 - self.risk))

@@ -38,12 +38,14 @@ class Curves:
             family.shape(size, rate)
             for family, rate in zip(FAMILIES, self._by_family(self.rate), strict=True)
         ]
-        return self.floor + (self.start - self.floor) * np.concatenate(shapes, axis=-1)
+        errors: Floats = self.floor + (self.start - self.floor) * np.concatenate(shapes, axis=-1)
+        return errors
 
     def best_stops(self, gamma: float) -> Floats:
         scale = (self.start - self.floor) / max(gamma, MIN_GAMMA)
         rates = self._by_family(self.rate / scale)
-        return scale * np.concatenate([f.best_stop(rate) for f, rate in zip(FAMILIES, rates, strict=True)])
+        stops = [family.best_stop(rate) for family, rate in zip(FAMILIES, rates, strict=True)]
+        return np.asarray(scale * np.concatenate(stops))
 
     def take(self, chosen: Indices) -> "Curves":
         """The curves at ascending positions."""
