@@ -87,10 +87,10 @@ def time_keys(page, truth, classes, count):
     return np.array(times).T
 
 
-def time_loads(browser, server, route):
+def time_loads(browser, server, route, loads=LOADS):
     """Median milliseconds until the content is painted, with an empty cache and then a full one."""
     times = []
-    for _ in range(LOADS):
+    for _ in range(loads):
         with signed_in(browser, server) as context:
             context.add_init_script(WATCH_LOAD)
             page = context.new_page()

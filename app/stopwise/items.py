@@ -2,14 +2,16 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cached_property
+from math import isnan
 from typing import Any
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from stopwise.core.pool import Arrays, Indices
+from stopwise.core.pool import Arrays, Floats, Indices
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,48 @@ class Packed:
 
 
 @dataclass(frozen=True)
+class Cells:
+    """Each item's cells. Plain numbers are kept apart, since spelling them out takes thrice the room."""
+
+    names: Packed
+    """UTF-8, in the file's order."""
+    numeric: Indices
+    """Which of the names has each column of `numbers`."""
+    whole: NDArray[np.bool_]
+    numbers: Floats
+    """A row for each item, with NaN for a gap."""
+    others: Packed
+    """A JSON object for each item. It also holds a number column that an added file had words in."""
+
+    @classmethod
+    def of_texts(cls, name: str, texts: Iterable[str]) -> "Cells":
+        others = Packed.of(msgspec.json.encode({name: text}) for text in texts)
+        return cls(
+            Packed.of([name.encode()]),
+            np.empty(0, int),
+            np.empty(0, bool),
+            np.empty((len(others), 0)),
+            others,
+        )
+
+    @cached_property
+    def columns(self) -> list[str]:
+        return [self.names[at].decode() for at in range(len(self.names))]
+
+    @cached_property
+    def number_columns(self) -> list[str]:
+        return [self.columns[at] for at in self.numeric.tolist()]
+
+    def __getitem__(self, position: int) -> dict[str, Any]:
+        numbers = zip(self.number_columns, self.numbers[position].tolist(), self.whole.tolist(), strict=True)
+        cells = {
+            name: None if isnan(value) else int(value) if whole else value for name, value, whole in numbers
+        }
+        cells |= msgspec.json.decode(self.others[position])
+        return {name: cells[name] for name in self.columns if name in cells}
+
+
+@dataclass(frozen=True)
 class Items:
     ids: Packed
     """UTF-8."""
@@ -40,8 +84,7 @@ class Items:
     """Positions, sorted by the bytes of their ids."""
     twins: Indices
     """For each item, the position of the first identical item."""
-    contents: Packed
-    """A JSON object for each item: its cells by column name, in the file's order."""
+    cells: Cells
     pictures: Packed
     """A JPEG to show for each item of an image data set; otherwise an empty list."""
 
@@ -60,19 +103,29 @@ class Items:
         rank = bisect_left(self.id_order, wanted, key=self.ids.__getitem__)
         return rank, rank < len(self) and self.ids[self.id_order[rank]] == wanted
 
-    def content(self, position: int) -> dict[str, Any]:
-        return msgspec.json.decode(self.contents[position], type=dict[str, Any])
-
     def arrays(self) -> Arrays:
-        lists = {"ids": self.ids, "contents": self.contents, "pictures": self.pictures}
-        parts = {
-            f"{name}.{part}": array for name, packed in lists.items() for part, array in vars(packed).items()
-        }
-        return parts | {"id_order": self.id_order, "twins": self.twins}
+        return _flatten(self)
 
     @classmethod
     def restore(cls, arrays: Arrays) -> "Items":
-        def packed(name: str) -> Packed:
-            return Packed(arrays[f"{name}.data"], arrays[f"{name}.offsets"])
+        items: Items = _assemble(cls, arrays)
+        return items
 
-        return cls(packed("ids"), arrays["id_order"], arrays["twins"], packed("contents"), packed("pictures"))
+
+def _flatten(whole: Any, prefix: str = "") -> dict[str, NDArray[Any]]:
+    """Nested dataclasses of arrays, by dotted name."""
+    arrays: dict[str, NDArray[Any]] = {}
+    for field in fields(whole):
+        part, name = getattr(whole, field.name), prefix + field.name
+        arrays |= _flatten(part, f"{name}.") if is_dataclass(part) else {name: part}
+    return arrays
+
+
+def _assemble(shape: Any, arrays: Arrays, prefix: str = "") -> Any:
+    names = {prefix + field.name: field.type for field in fields(shape)}
+    return shape(
+        *(
+            _assemble(part, arrays, f"{name}.") if is_dataclass(part) else arrays[name]
+            for name, part in names.items()
+        )
+    )

@@ -34,6 +34,15 @@ def check(family: Family, name: str) -> None:
         raise InvalidInput("unknown_method", f"Unknown {_SETTING[family]} {name!r}. Choose from: {choices}.")
 
 
+def check_features(learner: str, has_regions: bool) -> None:
+    """By name, so that a request can be refused without importing the learner."""
+    if learner.startswith("lpboost_relations") and not has_regions:
+        raise InvalidInput(
+            "needs_classic_features",
+            "Geometric relations need images uploaded with features=classic. Use the learner lpboost.",
+        )
+
+
 def load(family: Family, name: str) -> Any:
     check(family, name)
     return pkgutil.resolve_name(_locations(family)[name])

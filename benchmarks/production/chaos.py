@@ -113,6 +113,7 @@ class Faults:
         writers = [parts.postgresql] if parts.postgresql else [*parts.apis, parts.worker]
         for writer in writers:
             _limit_files(writer, "0")
+        self.crew.allowed += 10  # Quick annotators may have used up this fault's share already.
         eventually(lambda: self.crew.retries[503] >= refused + 10)
         for writer in writers:
             _limit_files(writer, "unlimited")

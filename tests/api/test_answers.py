@@ -3,6 +3,8 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.helpers import ok, problem
 
 
@@ -112,3 +114,21 @@ def test_open_classes_are_named_renamed_and_merged(new_queue):
     ok(queue.post("merges", old="OWL", new="hawk"))
     status = queue.status()
     assert (status["class_counts"], status["trained_on"]) == ({"owl": 1, "fox": 2, "hawk": 1}, 4)
+
+
+def test_the_status_shows_the_price_of_refusals_and_the_share_of_unseen_classes(new_queue):
+    methods = dict.fromkeys(["learner", "sampling", "stopping"], "auto")
+    queue = new_queue(classes=[], open_classes=True, gamma=1e-6, max_lag=0, **methods)
+    queue.label(15)
+    before = queue.status()
+    for _ in range(10):
+        ok(queue.answer(queue.next(), unnameable=True), 201)
+    ok(queue.answer(queue.next(), label="rare"), 201)
+    after = queue.status()
+
+    gain = after["gain"]
+    assert before["gain"]["refusals"] == 0
+    assert gain["refusals"] / gain["labels"] == pytest.approx(10 / 21)
+    assert gain["price"] == pytest.approx(1e-6 * (gain["labels"] + gain["refusals"]))
+    assert 0 < before["unseen_share"] < after["unseen_share"] < after["expected_error"]["mean"]
+    assert new_queue(**methods).status()["unseen_share"] is None

@@ -113,6 +113,12 @@ def test_a_file_to_predict_must_have_the_data_sets_columns(new_queue, http):
     assert "x2" in ok(response, 422)["detail"]
 
 
+def test_a_learner_that_needs_images_is_refused_for_a_table(new_queue, http):
+    path, spec = f"/v1/queues/{unique_name()}", new_queue(20).spec | {"learner": "lpboost_relations_b"}
+    assert "features=classic" in problem(http.put(path, json=spec), 422, "needs_classic_features")
+    problem(http.get(path), 404, "unknown_queue")
+
+
 def test_unknown_routes_and_methods(http):
     problem(http.get("/v1/nothing"), 404, "not_found")
     problem(http.post("/v1/queues"), 405, "method_not_allowed")

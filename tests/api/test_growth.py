@@ -83,3 +83,15 @@ def test_new_items_withdraw_a_certificate(http):
     assert queue.label()[1]["reason"] == "certified"
     certificate = ok(http.get(f"{queue.path}/certificate"))
     assert (certificate["items"], certificate["audits"] > 1) == (600, True)
+
+
+def test_added_rows_keep_their_own_spelling_in_items_and_exports(http):
+    dataset = upload(
+        http, b"count,price,note\n1,2.5,x\n7,,y\n3,4,x\n", ignore_columns="note", number_columns="price"
+    )
+    queue = Queue(http, dataset, None)
+    ok(add(http, dataset, b"price,count\nask,2.5\n"))
+    assert ok(http.get(f"{queue.path}/items/3"))["item"]["fields"] == {"count": 2.5, "price": "ask"}
+    rows = map(json.loads, http.get(f"{queue.path}/export?columns=true").text.splitlines())
+    cells = [(row["count"], row["price"], row["note"]) for row in rows]
+    assert cells == [(1, "2.5", "x"), (7, None, "y"), (3, "4.0", "x"), (2.5, "ask", None)]

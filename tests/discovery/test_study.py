@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 from scipy.stats import ttest_rel
 
-from stopwise.cli.discover import discover as command
+from stopwise.cli.simulate import discover as command
 from stopwise.errors import InvalidInput
 from stopwise.simulation.discovery.study import discover
 

@@ -124,7 +124,7 @@ def test_empty_and_very_long_texts(weights, saved, features):
     options = ReadOptions(text_column="t", label_column="y", features=features)
     prepared = prepare(saved(t=texts, y=["a"] * 8), "", options)
     assert np.isfinite(prepared.pool.features.matrix).all()
-    assert prepared.items.content(5)["t"] == texts[5].strip()
+    assert prepared.items.cells[5]["t"] == texts[5].strip()
     assert prepared.pool.twins.tolist() == [0, 1, 2, 3, 4, 5, 6, 4]
     assert prepared.report.columns[0].gaps == 2
 
@@ -144,7 +144,7 @@ def test_one_text_a_line(tmp_path):
     prepared = prepare(
         file, "", ReadOptions(separator="none", header_row=0, text_column="column_1", features="tfidf")
     )
-    assert prepared.items.content(0) == {"column_1": 'Well, "this" is it.'}
+    assert prepared.items.cells[0] == {"column_1": 'Well, "this" is it.'}
     assert encode(file, "", prepared.encoder)[0] == ["0", "1"]
 
 

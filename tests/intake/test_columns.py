@@ -66,7 +66,7 @@ def test_twins_agree_in_every_learned_column_and_need_not_in_others(read):
     prepared = read(content, id_column="k", label_column="y", ignore_columns=["note"])
     assert prepared.pool.twins.tolist() == [0, 0, 2, 3, 3, 5]
     assert prepared.report.duplicates == 2
-    assert prepared.items.content(1) == {"k": "b", "x": 1, "c": "p", "note": "v"}
+    assert prepared.items.cells[1] == {"k": "b", "x": 1, "c": "p", "note": "v"}
 
 
 def test_many_valued_categories_have_bounded_width_and_stay_apart(read, predict):
@@ -111,13 +111,13 @@ def test_numbered_columns_are_a_header(read):
 
 def test_quotes_in_tab_separated_text_are_characters(read):
     prepared = read('y\tc\nham\t"Hi" he said\nspam\t5" nail\n', label_column="y")
-    assert [prepared.items.content(n)["c"] for n in range(2)] == ['"Hi" he said', '5" nail']
+    assert [prepared.items.cells[n]["c"] for n in range(2)] == ['"Hi" he said', '5" nail']
 
 
 def test_nested_json_is_flattened_and_late_keys_are_gaps_before(read):
     prepared = read('{"a": {"b": 1}}\n{"a": {"b": 5}}\n' * 2_600 + '{"a": {"b": 2.5}, "c": "x"}')
-    assert prepared.items.content(0) == {"a.b": 1, "c": None}
-    assert prepared.items.content(5_200) == {"a.b": 2.5, "c": "x"}
+    assert prepared.items.cells[0] == {"a.b": 1, "c": None}
+    assert prepared.items.cells[5_200] == {"a.b": 2.5, "c": "x"}
 
 
 def test_own_embeddings_stand_for_the_text_and_need_no_model(read, predict, monkeypatch, tmp_path):
@@ -132,7 +132,7 @@ def test_own_embeddings_stand_for_the_text_and_need_no_model(read, predict, monk
     together.write_parquet(parquet := io.BytesIO())
     for content in (both.getvalue(), together.write_ndjson(), parquet.getvalue()):
         prepared = read(content, text_column="text")
-        assert (prepared.kind, prepared.items.content(1)) == ("text", {"text": "another thing"})
+        assert (prepared.kind, prepared.items.cells[1]) == ("text", {"text": "another thing"})
         assert prepared.pool.features.matrix.tolist() == vectors.tolist()
         assert prepared.pool.twins.tolist() == [0, 1, 0]
         assert predict(prepared, array.getvalue())[1] == vectors.tolist()

@@ -53,7 +53,7 @@ def reads_or_refuses(read, predict, content, **options):
     assert matrix.dtype == np.float32 and np.isfinite(matrix).all() and matrix.size
     for position in range(len(matrix)):
         assert prepared.items.find(prepared.items.id(position)) == position
-        assert isinstance(prepared.items.content(position), dict)
+        assert isinstance(prepared.items.cells[position], dict)
     np.testing.assert_allclose(matrix[prepared.pool.twins], matrix, atol=1e-6)
     json.dumps(prepared.encoder.recipe, allow_nan=False)
     with contextlib.suppress(InvalidInput):

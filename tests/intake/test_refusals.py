@@ -110,7 +110,7 @@ def test_an_option_settles_what_is_ambiguous(read, content, words, option, first
         read(content)
     assert words in refusal.value.detail
     assert next(iter(option)) in refusal.value.detail
-    assert read(content, **option).items.content(0) == first
+    assert read(content, **option).items.cells[0] == first
 
 
 @pytest.mark.parametrize(

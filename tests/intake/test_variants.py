@@ -122,7 +122,7 @@ VARIANTS = {
 
 
 def contents(prepared):
-    return [prepared.items.content(position) for position in range(len(prepared.items))]
+    return [prepared.items.cells[position] for position in range(len(prepared.items))]
 
 
 def test_the_clean_file(read):

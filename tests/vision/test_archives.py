@@ -27,7 +27,7 @@ def test_litter_is_ignored_and_broken_files_are_listed(tmp_path):
     assert [result.items.find(name) for name in ids(result)] == [0, 1]
     assert [file.name for file in result.report.skipped] == ["cut.png", "notes.txt"]
     assert "damaged" in result.report.skipped[0].reason
-    assert result.items.content(0) == {"file": "1.png"}
+    assert result.items.cells[0] == {"file": "1.png"}
     assert Image.open(io.BytesIO(result.items.pictures[1])).format == "JPEG"
 
 

@@ -29,8 +29,10 @@ class Gain(Reply):
     """How far ahead the rule looks."""
     expected: float
     """The expected drop in error from that many labels."""
+    refusals: float
+    """The unnameable items expected on the way, which are paid for too."""
     price: float
-    """gamma x labels."""
+    """gamma x (labels + refusals)."""
 
 
 class Spent(Reply):
@@ -56,6 +58,8 @@ class Figures(Reply):
     gamma: float | None
     expected_error: Interval
     """On new data."""
+    unseen_share: float | None
+    """With open classes, the estimated share of items whose class has not turned up yet."""
     gain: Gain | None
     spent: Spent
 
@@ -84,6 +88,8 @@ class QueueStatus(Figures):
     forecast: LabelsToGo | None
     certification: Certification | None
     """For a queue whose goal is the data set."""
+    has_audit: bool
+    """Whether the current model has an audit, finished or not."""
     classes: list[str]
     class_counts: dict[str, int]
     """Human and imported labels by class, not counting those that came with the data set."""

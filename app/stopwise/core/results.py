@@ -54,6 +54,10 @@ class Outlook(Struct, frozen=True):
     labels_to_go: tuple[int, int, int] | None
     """Likely number of further labels, then the ends of a 90% interval; None if the rule cannot tell."""
     curve: list[CurvePoint]
+    refusals: float = 0.0
+    """The refusals that the rule expects to pay for on the way to `horizon` more labels."""
+    unseen_share: float | None = None
+    """Of the items, those whose class has not turned up yet; None if the rule does not count them."""
 
 
 class Assessment(Struct, frozen=True):

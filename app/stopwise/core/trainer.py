@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from stopwise.core.learning import Learner, Training, fit, mistake_costs
+from stopwise.core.learning import Learner, Model, Training, fit, mistake_costs
 from stopwise.core.ledger import Label, Ledger
-from stopwise.core.pool import Pool
+from stopwise.core.pool import Indices, Pool
 
 _REFUSED = -1
 
@@ -30,7 +30,6 @@ class Trainer:
         elif self._training and self._changes == ledger.changes:
             return self._training
 
-        self._training = None
         for step in ledger.trail[self._read :]:
             if isinstance(step, Label) and not step.withdrawn and step.item not in ledger.held_out:
                 self._known[step.item] = _REFUSED if step.name is None else codes[step.name]
@@ -40,6 +39,7 @@ class Trainer:
         answers = np.fromiter(self._known.values(), np.int64, len(self._known))
         named = answers != _REFUSED
         items, labels = known[named], answers[named]
+        model = self._model_of(items, labels, len(classes))
         self._training = Training(
             features=self._pool.features,
             order=self._order,
@@ -49,6 +49,13 @@ class Trainer:
             refused=known[~named],
             costs=mistake_costs(ledger.spec),
             learner=self._learner,
-            model=fit(self._learner, items, labels, len(classes)),
+            model=model,
         )
         return self._training
+
+    def _model_of(self, items: Indices, labels: Indices, classes: int) -> Model:
+        """A new price, a refusal or a class's new name leaves the model as it is."""
+        last, self._training = self._training, None
+        if last and last.classes == classes and np.array_equal([last.items, last.labels], [items, labels]):
+            return last.model
+        return fit(self._learner, items, labels, classes)

@@ -40,7 +40,7 @@ _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"} | {chr(c): f"
 def write_xlsx(rows: Rows, file: IO[bytes]) -> None:
     _check(rows)
     # Older spreadsheets cannot open the zip format's large variant, so it is used only if it may be needed.
-    is_huge = 80 * len(rows) * len(rows.schema) + 2 * len(rows.items.contents.data) > 2**31
+    is_huge = 80 * len(rows) * len(rows.schema) + 2 * len(rows.items.cells.others.data) > 2**31
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book:
         for name, text in _PARTS.items():
             book.writestr(zipfile.ZipInfo(name), text)
@@ -85,8 +85,8 @@ def _check(rows: Rows) -> None:
     if len(rows) > _MOST_ROWS or len(rows.schema) > _MOST_COLUMNS:
         raise refuse(f"at most {_MOST_ROWS:,} rows and {_MOST_COLUMNS:,} columns")
     if rows.originals:
-        for position in np.flatnonzero(np.diff(rows.items.contents.offsets) > _MOST_CHARACTERS).tolist():
-            cells = rows.items.content(position).values()
+        for position in np.flatnonzero(np.diff(rows.items.cells.others.offsets) > _MOST_CHARACTERS).tolist():
+            cells = rows.items.cells[position].values()
             if any(len(str(cell).encode("utf-16-le")) > 2 * _MOST_CHARACTERS for cell in cells):
                 item = rows.items.id(position)
                 raise refuse(f"at most {_MOST_CHARACTERS:,} characters a cell, and item {item!r} has more")

@@ -40,5 +40,5 @@ def prepare_added_rows(old: Prepared, path: Path, filename: str, context: Contex
     ]
     given, names = table_items.read_labels(table, next((c for c in columns if c.kind == "label"), None))
     twins = table_items.find_twins(list(learned.values()))
-    items = table_items.pack_items(table, columns, ids, twins)
+    items = table_items.pack_items(table, columns, ids, twins, like=old.items.cells)
     return Prepared(old.kind, items, Pool(features, twins, given, names), old.encoder, Report())

@@ -12,7 +12,7 @@ from stopwise.errors import InvalidInput, TooLarge
 from stopwise.features.added_rows import prepare_added_rows
 from stopwise.features.prepared import Context, Prepared
 from stopwise.intake.limits import MAX_ROWS
-from stopwise.items import Items, Packed
+from stopwise.items import Cells, Items, Packed
 
 _ROWS_AT_ONCE = 10_000
 
@@ -33,12 +33,10 @@ def extend(old: Prepared, path: Path, filename: str, options: ReadOptions, conte
 
     features = _joined_features(old.pool.features, new.pool.features)
     ids = _joined(old.items.ids, new.items.ids)
-    contents, pictures = (
-        _joined(old.items.contents, new.items.contents),
-        _joined(old.items.pictures, new.items.pictures),
-    )
+    cells = _joined_cells(old.items.cells, new.items.cells)
+    pictures = _joined(old.items.pictures, new.items.pictures)
     twins = np.append(old.pool.twins, _twins(old, new))
-    items = Items(ids, _id_order(old.items, new.items), twins, contents, pictures)
+    items = Items(ids, _id_order(old.items, new.items), twins, cells, pictures)
 
     names = list(dict.fromkeys([*old.pool.given_names, *new.pool.given_names]))
     codes = np.array([*map(names.index, new.pool.given_names), -1])
@@ -59,6 +57,11 @@ def extend(old: Prepared, path: Path, filename: str, options: ReadOptions, conte
 def _joined(first: Packed, second: Packed) -> Packed:
     data = np.concatenate([part.data[part.offsets[0] : part.offsets[-1]] for part in (first, second)])
     return Packed(data, _joined_offsets(first.offsets, second.offsets))
+
+
+def _joined_cells(first: Cells, second: Cells) -> Cells:
+    numbers, others = np.concatenate([first.numbers, second.numbers]), _joined(first.others, second.others)
+    return replace(first, whole=first.whole & second.whole, numbers=numbers, others=others)
 
 
 def _joined_offsets(first: Indices, second: Indices) -> Indices:
@@ -92,8 +95,8 @@ def _twins(old: Prepared, new: Prepared) -> Indices:
     def looks(items: Items, position: int) -> Any:
         if len(items.pictures):
             return items.pictures[position]
-        content = items.content(position)
-        return [content.get(name) for name in learned]
+        cells = items.cells[position]
+        return [cells.get(name) for name in learned]
 
     old_keys, new_keys = _hashes(old.pool.features), _hashes(new.pool.features)
     order = old_keys.argsort(kind="stable")

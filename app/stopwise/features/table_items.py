@@ -4,18 +4,21 @@ import io
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from stopwise.contract.base import MAX_CLASSES
-from stopwise.core.pool import Indices
+from stopwise.core.pool import Floats, Indices
 from stopwise.errors import InvalidInput, TooLarge
 from stopwise.intake.columns import Column, is_whole
 from stopwise.intake.table import Table, as_text, first, listing, positions, quote
-from stopwise.items import Items, Packed
+from stopwise.items import Cells, Items, Packed
 
 _MOST_ID_LENGTH = 1_000
+_BLOCK_ROWS = 4_096
 
 
 def read_ids(table: Table, name: str | None) -> pl.Series:
@@ -73,20 +76,50 @@ def find_twins(learned: Sequence[Column]) -> Indices:
     return twins
 
 
-def pack_items(table: Table, columns: Sequence[Column], ids: pl.Series, twins: Indices) -> Items:
-    shown = [
-        _shown(table, column).alias(column.name)
-        for column in columns
-        if column.kind not in ("label", "vector")
-    ]
+def pack_items(
+    table: Table, columns: Sequence[Column], ids: pl.Series, twins: Indices, like: Cells | None = None
+) -> Items:
+    """`like` are the cells that these are to be added to."""
+    shown = {
+        column.name: _shown(table, column) for column in columns if column.kind not in ("label", "vector")
+    }
     order = ids.arg_sort().cast(pl.Int64).to_numpy()
     offsets = np.append(0, ids.str.len_bytes().to_numpy().cumsum(dtype=np.int64))
     packed_ids = Packed(np.frombuffer(ids.str.join().item().encode(), np.uint8), offsets)
-    contents = _json_rows(pl.DataFrame(shown)) if shown else Packed.of([b"{}"] * len(table))
-    return Items(packed_ids, order, twins, contents, Packed.of([]))
+    return Items(packed_ids, order, twins, _cells(shown, len(table), like), Packed.of([]))
 
 
-def _shown(table: Table, column: Column) -> pl.Series:
+def _cells(shown: dict[str, Floats | pl.Series], rows: int, like: Cells | None) -> Cells:
+    plain = {name: cells for name, cells in shown.items() if isinstance(cells, np.ndarray)}
+    names, numeric = (like.columns, like.number_columns) if like else (list(shown), list(plain))
+    gaps, apart = np.full(rows, np.nan), plain.keys() & numeric
+    numbers = [plain.get(name, gaps) for name in numeric]
+    others = {name: _for_json(cells) for name, cells in shown.items() if name not in apart}
+    return Cells(
+        names=Packed.of(map(str.encode, names)),
+        numeric=np.flatnonzero(np.isin(names, numeric)),
+        whole=np.array([is_whole(values) for values in numbers], bool),
+        numbers=as_rows(numbers, np.empty((rows, len(numbers)))),
+        others=_json_rows(pl.DataFrame(others)) if others else Packed.of([b"{}"] * rows),
+    )
+
+
+def as_rows(columns: Sequence[NDArray[Any]], rows: NDArray[Any]) -> NDArray[Any]:
+    """Fills `rows` from columns or groups of them. Blocks that fit the processor's cache are far quicker."""
+    across = [np.atleast_2d(part.T) for part in columns]
+    for start in range(0, len(rows) if across else 0, _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
+        rows[block] = np.concatenate([part[:, block] for part in across], dtype=rows.dtype).T
+    return rows
+
+
+def _for_json(cells: Floats | pl.Series) -> pl.Series:
+    if isinstance(cells, pl.Series):
+        return cells
+    return pl.Series(cells, nan_to_null=True).cast(pl.Int64 if is_whole(cells) else pl.Float64)
+
+
+def _shown(table: Table, column: Column) -> Floats | pl.Series:
     """One spelling for numbers and dates, unless it would hide a unit, a remark or a digit."""
     values = column.values
     if isinstance(values, pl.Series):
@@ -97,10 +130,10 @@ def _shown(table: Table, column: Column) -> pl.Series:
             return as_text(table.cells[column.name])
         moments = pl.Series(np.rint(values * 1e3), nan_to_null=True).cast(pl.Int64).cast(pl.Datetime("ms"))
         return moments.dt.to_string("%Y-%m-%d" if is_whole(present / 86_400) else "%Y-%m-%d %H:%M:%S%.f")
-    whole = is_whole(values)
-    if column.unit or column.strays or (whole and np.nanmax(np.abs(values)) >= 2**53):
+    if column.unit or column.strays or (is_whole(values) and (np.abs(values) >= 2**53).any()):
         return as_text(table.cells[column.name])
-    return pl.Series(values).cast(pl.Int64, strict=False) if whole else pl.Series(values)
+    numbers: Floats = values
+    return numbers
 
 
 def _json_rows(frame: pl.DataFrame) -> Packed:

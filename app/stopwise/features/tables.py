@@ -24,7 +24,6 @@ from stopwise.intake.table import Table, quote
 MAX_FEATURE_VALUES = 1_000_000_000
 LARGEST = 1e30
 """Numbers are clipped here, which leaves room to add them up in float32."""
-_BLOCK_ROWS = 4_096
 _INDICATOR_VALUES = 200_000_000
 _TEXT_WIDTH = 512
 _LONG_TEXT = 1_000
@@ -187,17 +186,10 @@ def _features(specs: list[Spec], columns: list[Column], embedded: NDArray[np.flo
     rows, width = len(columns[0].values), sum(spec["width"] for spec in specs)
     if not width and embedded is not None:
         return Features(embedded)
-    parts = [
-        np.atleast_2d(part.T)
-        for spec, column in zip(specs, columns, strict=True)
-        for part in write(spec, column.values)
-    ]
+    parts = [part for spec, column in zip(specs, columns, strict=True) for part in write(spec, column.values)]
     matrix = np.empty((rows, width + (0 if embedded is None else embedded.shape[1])), np.float32)
-    # Turning columns into rows is far quicker in blocks that fit the processor's cache.
-    for block in (slice(start, start + _BLOCK_ROWS) for start in range(0, rows, _BLOCK_ROWS)):
-        with np.errstate(over="ignore"):
-            across = np.concatenate([part[:, block] for part in parts], dtype=np.float32)
-        matrix[block, :width] = across.clip(-LARGEST, LARGEST, out=across).T
+    with np.errstate(over="ignore"):
+        table_items.as_rows(parts, matrix[:, :width]).clip(-LARGEST, LARGEST, out=matrix[:, :width])
     if embedded is not None:
         matrix[:, width:] = embedded
     return Features(matrix)

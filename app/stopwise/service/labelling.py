@@ -86,7 +86,7 @@ def explain(desk: Desk, wait: shapes.Wait) -> shapes.Wait:
 
 
 def show(desk: Desk, position: int) -> shapes.Item:
-    fields = desk.items.content(position)
+    fields = desk.items.cells[position]
     text_column = desk.manifest.text_column
     return shapes.Item(
         id=desk.items.id(position),

@@ -51,6 +51,7 @@ def create(site: Site, name: str, spec: QueueSpec) -> bool:
             return False
         log.create(connection, queue_id)
         manifest = Manifest.of(connection, dataset_id)
+        methods.check_features(spec.learner, "regions" in manifest.extras)
         _require_room_for_error(spec, dataset.items or 0)
         if found := _classes_from_file(spec, manifest):
             log.append(connection, queue_id, [Changed(now, {"classes": [*spec.classes, *found]})])

@@ -88,6 +88,7 @@ def _status(desk: Desk, board: Board, health: Health) -> shapes.QueueStatus:
         stop=stop(board, stopped.reason) if stopped else None,
         forecast=_labels_to_go(outlook, max(most, 0)) if outlook and spec.goal.kind == "model" else None,
         certification=_certification(board),
+        has_audit=ledger.audit is not None,
         classes=spec.classes,
         class_counts={name: ledger.class_counts[name] for name in spec.classes},
         imported=desk.manifest.given_count + len(ledger.labels) - ledger.paid,
@@ -122,6 +123,7 @@ def _figures(board: Board) -> dict[str, Any]:
         "lag": board.lag,
         "gamma": spec.label_price if spec.prices else spec.gamma,
         "expected_error": _interval(outlook.now if outlook else CurvePoint(0, blind, 0, 1)),
+        "unseen_share": outlook.unseen_share if outlook else None,
         "gain": _gain(outlook, spec.label_price) if outlook else None,
         "spent": shapes.Spent(
             cost=spec.label_price * ledger.paid,
@@ -135,7 +137,8 @@ def _interval(point: CurvePoint) -> shapes.Interval:
 
 
 def _gain(outlook: Outlook, gamma: float) -> shapes.Gain:
-    return shapes.Gain(labels=outlook.horizon, expected=outlook.gain, price=outlook.horizon * gamma)
+    price = (outlook.horizon + outlook.refusals) * gamma
+    return shapes.Gain(labels=outlook.horizon, expected=outlook.gain, refusals=outlook.refusals, price=price)
 
 
 def _labels_to_go(outlook: Outlook, most: int | None) -> shapes.LabelsToGo | None:

@@ -38,7 +38,7 @@ def read(data: Data, options: ReadOptions, quiet: bool | None) -> tuple[Pool, li
             path, path.name, options, Context(lambda done: bar.update(int(100 * done) - bar.n))
         )
     if not options.label_column and not options.folder_labels:
-        columns = _listed([repr(name) for name in prepared.items.content(0)][::-1])
+        columns = _listed([repr(name) for name in prepared.items.cells.columns][::-1])
         raise InvalidInput("no_labels", f"Name the label column. Choose from: {columns}.")
     skipped = [repr(entry.name) for entry in prepared.report.skipped]
     return prepared.pool, prepared.report.notes + [f"Broken files left out: {_listed(skipped)}."] * bool(

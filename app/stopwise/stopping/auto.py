@@ -94,7 +94,15 @@ class Auto(StopRule):
 
         best = int((gains / ahead).argmax())
         horizon = max(round(ahead[best]), 1)
-        return Outlook(future[0], horizon, float(gains[best] / ahead[best] * horizon), to_go, past + future)
+        return Outlook(
+            now=future[0],
+            horizon=horizon,
+            gain=float(gains[best] / ahead[best] * horizon),
+            labels_to_go=to_go,
+            curve=past + future,
+            refusals=horizon * (_answers_per_label(tally) - 1),
+            unseen_share=unseen or None,
+        )
 
     def _gains(self, forecast: Forecast, tally: Tally) -> Floats:
         assert self._belief
@@ -110,7 +118,7 @@ class Auto(StopRule):
 
     def _price(self, tally: Tally) -> float:
         """Of one label that trains: refusals are paid for too."""
-        return self._gamma * (tally.paid + 5) / (tally.paid - min(tally.refused, tally.paid) + 5)
+        return self._gamma * _answers_per_label(tally)
 
     def _unseen_share(self, tally: Tally) -> float:
         """Good and Turing's estimate of the share of items whose class has not turned up yet."""
@@ -129,7 +137,7 @@ class Auto(StopRule):
             return left, left, left
         growth = max(math.log(self._best_rate(forecast, tally) / self._price(tally) + 1e-300), 0) / _DECAY
         spread = _TO_GO_SPREAD * math.sqrt(growth)
-        per_label = self._price(tally) / self._gamma
+        per_label = _answers_per_label(tally)
         likely, low, high = (
             round(
                 per_label * min(max(forecast.size * math.exp(min(growth + shift, 30)) - tally.size, 0), left)
@@ -147,6 +155,11 @@ class Auto(StopRule):
         # The labels are not a fair sample, so the interval is wide.
         now = CurvePoint(size, unit * mean, 0.0, unit * min(3 * mean, 1))
         return Outlook(now, size + classes, now.mean / 2, None, [now])
+
+
+def _answers_per_label(tally: Tally) -> float:
+    """Drawn a little towards 1, so that an early refusal does not double the price."""
+    return (tally.paid + 5) / (tally.paid - min(tally.refused, tally.paid) + 5)
 
 
 METHOD = Auto

@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-import msgspec
 import numpy as np
 
 from stopwise.contract.datasets import ReadOptions, Report
@@ -14,7 +13,7 @@ from stopwise.features.prepared import Context, Encoder, Prepared
 from stopwise.features.vision.resources import Spool
 from stopwise.features.vision.scan import Scan, scan
 from stopwise.intake.images_archive import Entry, open_archive, open_images
-from stopwise.items import Items, Packed
+from stopwise.items import Cells, Items, Packed
 
 _VERSION = 1
 """Part of every cache key. Raise it when decoding or describing changes."""
@@ -36,7 +35,7 @@ def prepare_images(
     ids = [name.encode() for name in found.names]
     order = np.array(sorted(range(len(ids)), key=ids.__getitem__))
     # Folders often name the class, which an annotator should judge from the picture.
-    contents = Packed.of(msgspec.json.encode({"file": PurePosixPath(name).name}) for name in found.names)
+    cells = Cells.of_texts("file", (PurePosixPath(name).name for name in found.names))
 
     labels = _folder_labels(found.names) if options.folder_labels else [""] * len(ids)
     counts = dict(sorted(Counter(filter(None, labels)).items()))
@@ -45,7 +44,7 @@ def prepare_images(
     codes = {label: code for code, label in enumerate(counts)}
     pool = Pool(features, twins, np.array([codes.get(label, -1) for label in labels]), list(counts))
     report = Report(duplicates=len(ids) - len(first), labels=counts, skipped=found.skipped)
-    return Prepared("image", Items(Packed.of(ids), order, twins, contents, pictures), pool, encoder, report)
+    return Prepared("image", Items(Packed.of(ids), order, twins, cells, pictures), pool, encoder, report)
 
 
 def encode_images(

@@ -7,7 +7,8 @@ from sqlalchemy import select
 from stopwise.contract.results import ExportFormat
 from stopwise.core.predictions import PoolLabels
 from stopwise.exports.formats import WRITERS
-from stopwise.exports.rows import Rows, schema_of
+from stopwise.exports.originals import Originals
+from stopwise.exports.rows import Rows
 from stopwise.jobs.tasks._download import publish
 from stopwise.jobs.workbench import Workbench
 from stopwise.store.tables import additions, queues
@@ -16,7 +17,7 @@ from stopwise.store.tables import additions, queues
 def run(bench: Workbench, task_id: str, format: ExportFormat, columns: bool) -> dict[str, Any]:
     labels = PoolLabels(bench.pool, bench.ledger, bench.train())
     items = bench.manifest.open_items(bench.site.blobs)
-    originals = schema_of(items.contents, is_one_file=not _has_grown(bench)) if columns else {}
+    originals = Originals(items.cells, is_one_file=not _has_grown(bench)) if columns else None
     rows = Rows(items, labels, bench.ledger.spec.classes, originals)
     return publish(bench.site, task_id, lambda file: WRITERS[format](rows, file))
 

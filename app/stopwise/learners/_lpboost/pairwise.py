@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
+from stopwise import methods
 from stopwise.core.learning import Learner
 from stopwise.core.pool import Arrays, Features, Floats, Indices
-from stopwise.errors import InvalidInput
 from stopwise.learners._lpboost import voting
 from stopwise.learners._lpboost.boosting import Booster
 from stopwise.learners._lpboost.ensemble import Ensemble
@@ -57,11 +57,8 @@ class LPBoost(Learner):
     def __init__(self, features: Features, seed: int) -> None:
         super().__init__(features, seed)
         self._has_regions = Regions.of(features) is not None
-        if self.directions and not self._has_regions:
-            raise InvalidInput(
-                "needs_classic_features",
-                "Geometric relations need images uploaded with features=classic. Use the learner lpboost.",
-            )
+        if self.directions:
+            methods.check_features("lpboost_relations", self._has_regions)
         # A new label changes only the pairs of its class; the others are kept from the last fit.
         self._kept: dict[tuple[bytes, bytes, tuple[float, ...]], list[Ensemble]] = {}
         self._earlier = self._kept

@@ -1,9 +1,8 @@
-"""A discovery study as one HTML page, with no script and nothing to fetch."""
+"""A discovery study as an HTML report."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from html import escape
-from importlib.resources import files
+from itertools import starmap
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from stopwise.simulation.chart import Axis, Series, chart
 from stopwise.simulation.discovery.map import STYLE, Map
 from stopwise.simulation.discovery.results import HEADINGS, NOTES, Discovery
 from stopwise.simulation.discovery.trace import Trace
+from stopwise.simulation.page import cells, page, section
 from stopwise.simulation.summary import Spread
 
 SECONDS_A_LABEL = (1, 10, 50)
@@ -26,7 +26,7 @@ _REFUSALS: tuple[Axis, _Read] = Axis("queries wasted on junk", "{:g}".format), l
 
 
 def report(study: Discovery) -> str:
-    name, (first, runs) = escape(study.data), next(iter(study.traces.items()))
+    first, runs = next(iter(study.traces.items()))
     map_of = cache(lambda seed: Map.of(study.scenario.task(seed)))
     by_queries = [
         chart(title, _QUERIES, axis, _lines(study.traces, read))
@@ -52,18 +52,8 @@ def report(study: Discovery) -> str:
         ("What was asked", "A t-SNE map of the first run's pool. Colours are true classes.", "charts", maps),
         (f"The best and worst run of {first}", "By the area under the learning curve.", "charts", extremes),
     ]
-    body = "".join(
-        f'<h2>{escape(title)}</h2><p>{escape(note)}</p><div class="{layout}">{"".join(parts)}</div>'
-        for title, note, layout, parts in sections
-    )
-    style = files("stopwise.simulation").joinpath("report.css").read_text("utf-8") + STYLE
-    return (
-        '<!doctype html><html lang="en"><meta charset="utf-8">'
-        f'<meta name="viewport" content="width=device-width"><title>{name}: class discovery</title>'
-        f"<style>{style}td:nth-child(n + 2), th:nth-child(n + 2) {{ text-align: right; }}</style>"
-        f"<body><p>Stopwise class discovery</p><h1>{name}</h1><p>{escape(study.description)}</p>"
-        f"{body}</body></html>"
-    )
+    style = STYLE + "td:nth-child(n + 2), th:nth-child(n + 2) { text-align: right; }"
+    return page("class discovery", study.data, study.description, starmap(section, sections), style)
 
 
 def _lines(traces: dict[str, list[Trace]], read: _Read, seconds_a_label: int | None = None) -> list[Series]:
@@ -80,8 +70,5 @@ def _lines(traces: dict[str, list[Trace]], read: _Read, seconds_a_label: int | N
 
 
 def _table(study: Discovery) -> str:
-    def row(cells: Sequence[str], tag: str) -> str:
-        return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
-
-    rows = "".join(row(outcome.cells(), "td") for outcome in study.outcomes)
-    return f"<table><thead>{row(HEADINGS, 'th')}</thead><tbody>{rows}</tbody></table>"
+    rows = "".join(f"<tr>{cells(outcome.cells())}</tr>" for outcome in study.outcomes)
+    return f"<table><thead><tr>{cells(HEADINGS, 'th')}</tr></thead><tbody>{rows}</tbody></table>"

@@ -13,7 +13,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
     sampling: Annotated[list[str], Listed, Field(min_length=1)] = ["auto", "emoc", "random"]
-    """How to pick items. The first is tested against each of the others."""
+    """How to pick items; the first is tested against each of the others."""
     learner: str = "auto"
     """What to train."""
     junk: str = "scattered"

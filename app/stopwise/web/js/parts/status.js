@@ -67,7 +67,10 @@ function whyStopped(queue, { reason, gain, labels }) {
     case "not_worth_it": {
       if (!gain || gain.expected >= gain.price)
         return "More labels are expected to cost more than they would save.";
-      const [next, cost] = [gain.labels === 1 ? "label" : counted(gain.labels, "label"), costWriter(queue)];
+      const refusals = Math.round(gain.refusals);
+      const wasted = refusals ? `, with about ${counted(refusals, "unnameable item")} on the way,` : "";
+      const next = (gain.labels === 1 ? "label" : counted(gain.labels, "label")) + wasted;
+      const cost = costWriter(queue);
       const [price, saving] = [cost(gain.price), cost(Math.max(gain.expected, 0))];
       if (price === saving)
         return `The next ${next} would cost slightly more than the mistakes that would be prevented.`;

@@ -2,7 +2,7 @@
 
 import { post, queuePath } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { count } from "../lib/format.js";
+import { count, percent } from "../lib/format.js";
 import { ask, field, select, textInput } from "../lib/forms.js";
 import { button, cardHead, meter, quoted } from "../lib/widgets.js";
 import { addClass } from "../parts/actions.js";
@@ -31,6 +31,8 @@ export function classesCard(queue, { me, refresh }) {
           h("ul.bars", counts.map(bar)),
         )
       : h("p.soft", "Annotators add classes as they find them."),
+    queue.unseen_share !== null &&
+      h("p.soft", `About ${percent(queue.unseen_share)} of the items are in classes that have not turned up.`),
   );
 }
 

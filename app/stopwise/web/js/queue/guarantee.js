@@ -11,13 +11,9 @@ import { labelLink } from "../parts/status.js";
 
 export function guaranteePanel(page) {
   const element = h("section.card", { hidden: true });
-  let isFirst = true;
 
   async function load(queue) {
-    // Asking about an audit is work for a worker, so a queue that is simply being labelled is asked only once.
-    const mayHaveOne = queue.labels > 0 && (isFirst || queue.stop || !element.hidden);
-    const content = mayHaveOne && (await (queue.certification ? certificate(queue) : audit(queue, page)));
-    isFirst = false;
+    const content = await (queue.certification ? certificate(queue) : audit(queue, page));
     element.hidden = !content;
     update(element, content);
   }
@@ -41,7 +37,7 @@ async function certificate(queue) {
 }
 
 async function audit(queue, { me, refresh }) {
-  const found = await fetchIfAny(queue, "/audit");
+  const found = queue.has_audit && (await fetchIfAny(queue, "/audit"));
   const isAdmin = me.role === "admin";
   if (found && found.error === null) {
     const label = isAdmin && link("Label them", labelLink(queue.name), { class: "small" });
