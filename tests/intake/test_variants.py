@@ -13,6 +13,8 @@ import polars as pl
 import pytest
 import xlsxwriter
 
+from stopwise.errors import InvalidInput
+
 HEADER = ["id", "city", "amount", "count", "joined", "member", "label"]
 ROWS = [
     ["007", "Zürich", 1234.5, 1200, datetime.date(2024, 1, 31), True, "yes"],
@@ -207,3 +209,20 @@ def test_a_value_merged_over_rows_holds_for_each(read):
         sheet.write_column("B1", ["y", "a"])
         sheet.merge_range("B3:B4", "b")
     assert read(out.getvalue(), label_column="y").pool.given_labels() == {0: "a", 1: "b", 2: "b"}
+
+
+@pytest.mark.parametrize("late", ["?", " 2.5", '"2.5"', "1e3", "inf", "", '"1,234.5"', "2.5 ", "007", "many"])
+def test_a_late_oddity_among_decimals_reads_the_same_in_any_column(read, late):
+    """All but the first column of decimals are first tried as plain numbers."""
+    rows = [f"{row}.25,{row}.25" for row in range(100)]
+
+    def outcome(last):
+        try:
+            prepared = read("\n".join(["a,b", *rows, last, "3.5,3.5"]).encode())
+        except InvalidInput as error:
+            return error.code
+        return sorted(map(str, prepared.items.cells[100].values())), sorted(
+            prepared.pool.features.matrix[100]
+        )
+
+    assert outcome(f"1.5,{late}") == outcome(f"{late},1.5")

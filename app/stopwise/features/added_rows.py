@@ -22,7 +22,7 @@ def prepare_added_rows(old: Prepared, path: Path, filename: str, context: Contex
     recipe, specs = old.encoder.recipe, old.encoder.recipe["columns"]
     _, features = encode_table(path, filename, old.encoder, context)
     options = ReadOptions(**recipe["reading"])
-    table = read_table(path, filename, options, [spec["name"] for spec in specs])
+    table = read_table(path, filename, options, [column.name for column in old.report.columns])
     if recipe["id_column"]:
         id_column = table.find(recipe["id_column"], "which holds the ids")
         ids = table_items.read_ids(table, id_column)

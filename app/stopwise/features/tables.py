@@ -89,7 +89,8 @@ def prepare_table(path: Path, filename: str, options: ReadOptions, context: Cont
 def encode_table(path: Path, filename: str, encoder: Encoder, context: Context) -> tuple[list[str], Features]:
     recipe, specs = encoder.recipe, encoder.recipe["columns"]
     options = ReadOptions(**recipe["reading"])
-    table = read_table(path, filename, options, [spec["name"] for spec in specs])
+    known = [recipe["id_column"], *(spec["name"] for spec in specs)]
+    table = read_table(path, filename, options, [name for name in known if name])
     ids = table_items.read_ids(table, recipe["id_column"] and table.match(recipe["id_column"]))
     _check_size(specs, len(table))
     columns, embedded = read_like(table, specs, recipe["habits"], options), None

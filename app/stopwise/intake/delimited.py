@@ -13,6 +13,7 @@ from stopwise.contract.datasets import ReadOptions, Separator
 from stopwise.errors import InvalidInput
 from stopwise.intake import limits
 from stopwise.intake.layout import Row, find_header, head_size, table_under
+from stopwise.intake.numbers import has_decimal_point
 from stopwise.intake.table import Table, fold, quote
 
 # In order of preference: commas also occur inside numbers. No text file holds the last.
@@ -43,7 +44,8 @@ def read_delimited(data: bytes, filename: str, options: ReadOptions, known: Coll
         _check_names(header, filename, known)
     columns = None
     if regular and quoted and separator != "space":
-        columns = _read_quickly(data, mark, header_row, len(header))
+        for decimals in dict.fromkeys([_decimal_columns(header, head[header_row:], known), ()]):
+            columns = columns or _read_quickly(data, mark, header_row, len(header), decimals)
     if columns is None:
         rows = islice(enumerate(_rows(data, mark, quoted), 1), header_row, None)
         columns = _read_carefully(rows, header, set(options.skip_rows))
@@ -116,7 +118,21 @@ def _check_names(header: Row, filename: str, known: Collection[str]) -> None:
         )
 
 
-def _read_quickly(data: bytes, mark: str, header_row: int, width: int) -> list[pl.Series] | None:
+def _decimal_columns(header: Row, rows: list[Row], known: Collection[str]) -> tuple[int, ...]:
+    """Positions that are worth trying as numbers at once, which takes half the time and memory of text."""
+    named, columns = set(map(fold, known)), zip(*rows[:30], strict=False)
+    found = [
+        position
+        for position, (name, cells) in enumerate(zip(header, columns, strict=False))
+        if fold(name) not in named and has_decimal_point(cells)
+    ]
+    # The first stays text, to show the file's other columns that its decimal mark is a point.
+    return tuple(found[1:])
+
+
+def _read_quickly(
+    data: bytes, mark: str, header_row: int, width: int, decimals: Collection[int]
+) -> list[pl.Series] | None:
     if b"\r" in data and data.count(b"\r") != data.count(b"\r\n"):
         return None
     start = 0
@@ -128,7 +144,8 @@ def _read_quickly(data: bytes, mark: str, header_row: int, width: int) -> list[p
             has_header=False,
             separator=mark,
             skip_lines=data.count(b"\n", 0, start),
-            schema={str(position): pl.String for position in range(width)},
+            schema={str(position): pl.String for position in range(width)}
+            | {str(position): pl.Float64 for position in decimals},
             n_rows=limits.most_rows(width) + 1,
         )
     except pl.exceptions.PolarsError:
@@ -142,7 +159,7 @@ def _read_quickly(data: bytes, mark: str, header_row: int, width: int) -> list[p
     if padded is not None and any(column.count() for column in padded):
         inside = 0
         if b'"' in data:
-            inside = sum(frame.select(pl.all().str.count_matches(mark, literal=True).sum()).row(0))
+            inside = sum(frame.select(pl.col(pl.String).str.count_matches(mark, literal=True).sum()).row(0))
         if data.count(mark.encode(), start) - inside != len(frame) * (width - 1):
             return None
     return columns

@@ -51,7 +51,10 @@ def holds_images(path: Path) -> bool:
 
 
 def read_table(path: Path, filename: str, options: ReadOptions, known: Collection[str] = ()) -> Table:
-    """`known` are column names that the caller expects, which help to find the sheet and the header."""
+    """`known` are column names that the caller expects, which help to find the sheet and the header.
+
+    Their cells keep their spelling.
+    """
     limits.check_bytes(path.stat().st_size)
     try:
         table = _read(path.read_bytes(), filename, options, known)

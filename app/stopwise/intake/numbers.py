@@ -1,6 +1,7 @@
 """Numbers as people write them."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -49,6 +50,15 @@ _SURE = {
     way: re.compile(rf"^-?(0?{mark}\d+|\d{{4,}}{mark}\d+|\d+{mark}(\d\d?|\d{{4,}}))$", re.MULTILINE)
     for way, mark in [("point", r"\."), ("comma", ",")]
 }
+
+
+def has_decimal_point(cells: Sequence[str]) -> bool:
+    """Whether all are bare numbers or blank, and one has a fraction after an unmistakable point."""
+    text = "\n".join(cells)
+    fractions = (found[0] for found in _SURE["point"].finditer(text))
+    return not text.strip("0123456789.-+eE\n") and any(
+        not cell.rstrip("0").endswith(".") for cell in fractions
+    )
 
 
 def parse_plain(cells: pl.Series) -> Parsed | None:

@@ -44,7 +44,10 @@ def read_like(
             return _checked(table, spec, parsed)
         return parse_vectors(table, name, spec["width"]) if spec["kind"] == "vector" else as_text(cells[name])
 
-    return [Column(spec["name"], spec["kind"], values(spec)) for spec in specs]
+    strays = {name: int(parsed.strays.sum()) for name, parsed in numbers.items()}
+    return [
+        Column(spec["name"], spec["kind"], values(spec), strays=strays.get(spec["name"], 0)) for spec in specs
+    ]
 
 
 def _checked(table: Table, spec: Spec, parsed: Parsed) -> Floats:
