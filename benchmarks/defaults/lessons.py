@@ -11,7 +11,7 @@ from benchmarks.defaults.runs import Record
 from stopwise.stopping._auto.prior import enriched, horizons, to_level
 
 GAMMAS = np.geomspace(6e-3, 2e-5, 9)
-PRACTICE_RUNS = 290
+PRACTICE_RUNS = 1_015
 _SEEDS = {"defaults": 4, "random": 2}
 _NOT_INPUTS = {"size", "seen", "unit"}
 

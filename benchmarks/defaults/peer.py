@@ -9,26 +9,24 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.defaults.runs import kept
+from benchmarks.peers import peer_python
 from stopwise.core.pool import Pool
 from stopwise.simulation.task import Task
 from stopwise.stopping._auto.signals import checkpoints
 
 LEARNERS = ("forest", "logistic")
-_ENVIRONMENT = Path(__file__).parents[1] / ".peers" / "defaults"
 _MOST_LABELS = 1_600
 _ROUND = 10
 
 
+def interpreter() -> Path:
+    return peer_python("defaults", "scikit-activeml==1.0.1")
+
+
 @cache
 def _process() -> subprocess.Popen:
-    python = _ENVIRONMENT / "bin" / "python"
-    if not python.exists():
-        subprocess.run(["uv", "venv", "--quiet", "--no-project", _ENVIRONMENT], check=True)
-        subprocess.run(
-            ["uv", "pip", "install", "-q", "--python", python, "scikit-activeml==1.0.1"], check=True
-        )
-    script = Path(__file__).with_name("skactiveml_peer.py")
-    return subprocess.Popen([python, script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    command = [interpreter(), Path(__file__).with_name("skactiveml_peer.py")]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
 
 def ask(job: str, learner: str, **arrays) -> dict:

@@ -1,31 +1,32 @@
 """The figures of docs/defaults.md, a method for each section."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import astuple
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 from scipy.stats import gmean
+from tqdm import tqdm
 
-from benchmarks.defaults import peer, scoring, setups, tables
+from benchmarks.defaults import peer, practice, scoring, setups, tables
 from benchmarks.defaults.fit import fit
-from benchmarks.defaults.lessons import Lessons, gather
+from benchmarks.defaults.lessons import PRACTICE_RUNS, Lessons, gather
 from benchmarks.defaults.runs import Record, kept
 from benchmarks.defaults.scoring import GAMMAS
-from stopwise.simulation.replay import Conditions, replay
-from stopwise.simulation.task import Task
+from stopwise.simulation.parallel import cores, in_parallel
 from stopwise.stopping._auto.prior import Prior, shipped
 
 SEEDS = {
     "defaults": 10,
     "thesis": 10,
-    "random": 3,
-    "peer": 3,
+    "random": 10,
+    "peer": 10,
     "parts": 3,
-    "hardships": 2,
-    "embeddings": 2,
-    "annotators": 2,
+    "hardships": 3,
+    "embeddings": 3,
+    "annotators": 4,
 }
 _FOLDS = 5
 _MIDWAY = 103
@@ -38,6 +39,18 @@ class Report:
     def __init__(self, data: Path) -> None:
         self.data = data
         self.tables = tables.scored_names(data)
+
+    def record(self) -> None:
+        """Makes the long runs on all cores. Any that it leaves out are made when a section needs them."""
+        for name in tables.TUNING:
+            tables.tuning(name)
+        for name in self.tables:
+            tables.scored(self.data, name)
+        peer.interpreter()
+        jobs = [partial(practice.practice, number) for number in range(PRACTICE_RUNS)]
+        jobs += [partial(_record_table, self.data, name) for name in self.tables]
+        for _ in tqdm(in_parallel(_run, jobs, cores()), "Recording", len(jobs), disable=None):
+            pass
 
     def cost(self) -> None:
         ours = self._stops("defaults", "auto", SEEDS["defaults"])
@@ -144,26 +157,13 @@ class Report:
         _table(("", "Labels", "Right at 25", "Right at 100", "Extra cost", "Covered"), rows)
 
     def annotators(self) -> None:
-        """Whole runs that the rule itself ends, at gamma 3e-4."""
-        paces = {
-            "1 annotator, a refit after every label": (0, Conditions()),
-            "1 annotator, a refit at every 10% of growth": (0, Conditions(growth=0.1)),
-            "8 annotators, the default max_lag used in full": (8, Conditions(annotators=8, growth=0.1)),
+        seeds = range(SEEDS["annotators"])
+        means = {
+            name: np.mean(
+                [[setups.paced(self.data, name, table, seed) for table in self.tables] for seed in seeds], 0
+            )
+            for name in setups.PACES
         }
-
-        def outcome(table: str, seed: int, lag: int, conditions: Conditions) -> dict:
-            labelled = tables.scored(self.data, table)
-            spec = setups.spec_of(labelled, seed, gamma=3e-4, stopping="auto", max_lag=lag)
-            run = replay(Task.split(labelled, seed), spec, conditions)
-            return {"outcome": [run.ledger.paid, run.errors[run.ledger.paid] + spec.gamma * run.ledger.paid]}
-
-        means = {}
-        for at, (name, pace) in enumerate(paces.items()):
-            runs = [(table, seed) for table in self.tables for seed in range(SEEDS["annotators"])]
-            outcomes = [
-                kept(f"pace-{at}", "{}-{}".format(*run), outcome, *run, *pace)["outcome"] for run in runs
-            ]
-            means[name] = np.reshape(outcomes, (len(self.tables), -1, 2)).mean(axis=1)
         first = next(iter(means.values()))
         _table(
             ("", "Labels", "Cost"), ((name, *gmean(mean / first).round(3)) for name, mean in means.items())
@@ -207,6 +207,19 @@ class Report:
 
     def _worst(self, values: np.ndarray, style: str = ".0%") -> str:
         return f"{values.max():{style}} on {self.tables[values.argmax()]}"
+
+
+def _run(job: Callable[[], object]) -> None:
+    job()
+
+
+def _record_table(data: Path, table: str) -> None:
+    counts = {name: SEEDS[name] for name in ("defaults", "thesis", "random")}
+    for setup, seeds in (counts | dict.fromkeys(setups.ABLATIONS, SEEDS["parts"])).items():
+        for seed in range(seeds):
+            setups.record(data, setup, table, seed)
+    for learner, seed in product(peer.LEARNERS, range(SEEDS["peer"])):
+        peer.recorded(learner, table, tables.scored(data, table), seed)
 
 
 def _gap(record: Record) -> float:

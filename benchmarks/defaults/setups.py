@@ -9,7 +9,7 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks.defaults import tables
-from benchmarks.defaults.runs import Paced, Record, recorded, watched
+from benchmarks.defaults.runs import Paced, Record, kept, recorded, watched
 from benchmarks.defaults.scoring import GAMMAS, SHORT
 from stopwise.contract.spec import QueueSpec
 from stopwise.core.pool import Features, Pool
@@ -62,9 +62,9 @@ class Setup:
             return watched(task, spec, self.wrong, self.sampler)
 
     def _weigh(self, held_out, labels, prior):
-        kept, weights = np.delete(np.arange(len(prior)), self.without), np.zeros(len(prior))
-        share = prior.sum() / prior[kept].sum()
-        weights[kept] = weigh([held_out[at] for at in kept], labels, share * prior[kept])
+        used, weights = np.delete(np.arange(len(prior)), self.without), np.zeros(len(prior))
+        share = prior.sum() / prior[used].sum()
+        weights[used] = weigh([held_out[at] for at in used], labels, share * prior[used])
         return weights
 
 
@@ -89,6 +89,13 @@ SETUPS = ABLATIONS | {
     "noise": Setup(budget=SHORT, change=_shuffled),
     "noise thesis": Setup(_THESIS, SHORT, change=_shuffled),
 }
+PACES = {
+    "1 annotator, max_lag 0": (0, Conditions()),
+    "1 annotator, a refit at every 10% of growth": (0, Conditions(growth=0.1)),
+    "1 annotator, the default max_lag used in full": (8, Conditions(growth=0.1)),
+    "8 annotators, max_lag 0": (0, Conditions(annotators=8)),
+    "8 annotators, the default max_lag used in full": (8, Conditions(annotators=8, growth=0.1)),
+}
 
 
 def spec_of(labelled: Pool, seed: int, **settings) -> QueueSpec:
@@ -104,6 +111,18 @@ def record(data: Path, name: str, table: str, seed: int) -> Record:
         return setup.run(tables.scored(data, table), seed, budget)
 
     return recorded(name.replace(" ", "-"), f"{table}-{seed}", run)
+
+
+def paced(data: Path, pace: str, table: str, seed: int) -> np.ndarray:
+    """The labels and the cost of a whole run that the default stop itself ends, at gamma 3e-4."""
+
+    def outcome() -> dict:
+        labelled, (lag, conditions) = tables.scored(data, table), PACES[pace]
+        spec = spec_of(labelled, seed, gamma=3e-4, stopping="auto", max_lag=lag)
+        run = replay(Task.split(labelled, seed), spec, conditions)
+        return {"outcome": [run.ledger.paid, run.errors[run.ledger.paid] + spec.gamma * run.ledger.paid]}
+
+    return kept(f"pace-{list(PACES).index(pace)}", f"{table}-{seed}", outcome)["outcome"]
 
 
 def _long_enough(first: Record) -> int:

@@ -70,7 +70,8 @@ def test_the_estimate_follows_a_pool_that_turns_harder(http, method):
     assert queue.status()["status"] == "open"
     asked, stop = queue.label()
     assert np.median(list(map(int, asked[:10]))) >= 400
-    assert stop["expected_error"]["mean"] == pytest.approx(0.4, abs=0.13)
+    after = stop["expected_error"]
+    assert before["high"] < after["low"] < 0.4 < after["high"]
 
 
 def test_new_items_withdraw_a_certificate(http):

@@ -65,7 +65,7 @@ def test_withdrawn_labels_lift_the_stop():
 def test_random_draws_overrule_a_forecast_that_is_far_off():
     rule = rule_with([0.01] * 4)
     assert rule.outlook(tally()).now.high < 0.1
-    for draw in range(120):
+    for draw in range(50):
         rule.observe(Observation(0, draw % 2, 0.99, 100, True))
     assert rule.outlook(tally()).now.mean > 0.35
 
