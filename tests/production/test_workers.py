@@ -11,6 +11,7 @@ from redis import Redis
 from tests.helpers import Queue, as_csv, blobs, ok, problem, upload
 from tests.servers import run, serving, working
 from tests.stores import PASSWORD, S3, children, eventually
+from tests.vision.pictures import scenes, zipped
 
 
 def consumer(worker, kind):
@@ -111,6 +112,23 @@ def test_machines_that_share_only_a_bucket(postgresql, redis, s3, tmp_path):
         assert len(queue.label(3)[0]) == 3
     assert run("restore", tmp_path / "all.zip", data_dir=tmp_path / "local").returncode == 0
     assert list(tmp_path.glob("local/blobs/*/*"))
+
+
+def test_featurising_spreads_over_workers_that_share_only_a_bucket(postgresql, redis, s3, tmp_path):
+    urls = {"database_url": postgresql.new_database(), "broker_url": redis.url, "blob_url": s3.url}
+    files, machines = scenes(range(160)), [tmp_path / "one", tmp_path / "two"]
+    with (
+        serving(tmp_path / "api", **urls) as server,
+        working(machines[0], "--kind", "prepare", **urls),
+        working(machines[1], "--kind", "prepare", **urls),
+    ):
+        http = server.client()
+        eventually(lambda: 'stopwise_workers{kind="prepare"} 2' in http.get("/metrics").text)
+        dataset = upload(http, zipped(tmp_path, files).read_bytes(), "images.zip", features="classic")
+        assert ok(http.get(f"/v1/datasets/{dataset}"))["items"] == len(files)
+        assert 'stopwise_jobs_due{kind="prepare"} 0' in http.get("/metrics").text
+    computed = [len(list(machine.glob("cache/*.npz"))) for machine in machines]
+    assert 0 < min(computed) <= max(computed) < len(files) / 16 <= sum(computed)
 
 
 def test_a_bucket_is_pruned_with_its_copies(s3, tmp_path):

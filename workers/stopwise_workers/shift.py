@@ -86,8 +86,10 @@ def _surviving() -> Iterator[None]:
 def _free_name(data_dir: Path, role: str) -> str:
     """The first that no live process here holds. A restart thus gets its old name, and its claims, back."""
     (folder := data_dir / "workers").mkdir(exist_ok=True)
+    # The inode tells apart two data folders on one host.
+    place = f"{folder.stat().st_ino:x}@{socket.gethostname()}"
     for number in count(1):
-        name = f"{role}.{number}@{socket.gethostname()}"
+        name = f"{role}.{number}.{place}"
         lock = os.open(folder / name, os.O_CREAT | os.O_WRONLY, 0o600)
         with suppress(BlockingIOError):
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

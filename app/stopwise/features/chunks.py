@@ -10,7 +10,10 @@ from uuid import uuid4
 import numpy as np
 
 from stopwise.core.pool import Arrays
-from stopwise.features.prepared import Context
+from stopwise.features.prepared import Context, ShareDone
+
+_WORTH_SHARING = 4
+"""With fewer chunks left, helpers would still be starting when the work is done."""
 
 
 def in_chunks(
@@ -26,19 +29,31 @@ def in_chunks(
 
     `recipe` must name everything besides the inputs that the result depends on.
     """
-    remaining, done = iter(inputs), 0
-    while chunk := list(islice(remaining, size)):
+    remaining = iter(inputs)
+    for start in range(0, count, size):
+        chunk, share = list(islice(remaining, size)), context.share
+        if share and not share.start <= start / count < share.end:
+            continue
         if context.cache is None:
             yield compute(chunk)
         else:
-            path = context.cache / f"{_key(recipe, chunk)}.npz"
+            key = _key(recipe, chunk)
+            path = context.cache / f"{key}.npz"
+            if context.helpers and not path.exists():
+                path = context.helpers.result(key) or path
+                if count - start > _WORTH_SHARING * size:
+                    context.helpers.call()
             if not path.exists():
                 _save(path, compute(chunk))
+            if share:
+                share.hand_in(key, path)
+                continue
             with np.load(path) as saved:
                 arrays = dict(saved)
             yield arrays
-        done += len(chunk)
-        context.progress(done / count)
+        context.progress((start + len(chunk)) / count)
+    if context.share:
+        raise ShareDone
 
 
 def _key(recipe: str, chunk: list[bytes]) -> str:

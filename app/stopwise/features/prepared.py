@@ -3,11 +3,33 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from stopwise.contract.datasets import Kind, Report
 from stopwise.core.pool import Arrays, Pool
 from stopwise.items import Items
+
+
+class Helpers(Protocol):
+    """Other workers, each of which can compute a share of the chunks."""
+
+    def call(self) -> None: ...
+
+    def result(self, key: str) -> Path | None:
+        """The file of a chunk that one of them has finished."""
+
+
+@dataclass(frozen=True)
+class Share:
+    """The chunks that one helper computes, from and to a fraction of them all."""
+
+    start: float
+    end: float
+    hand_in: Callable[[str, Path], None]
+
+
+class ShareDone(Exception):
+    """Ends a helper's run."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +40,9 @@ class Context:
     """Is told the share done, from 0 to 1."""
     cache: Path | None = None
     """A folder for finished chunks, so that work resumes after a crash and is reused."""
+    helpers: Helpers | None = None
+    share: Share | None = None
+    """Makes this run a helper's."""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from stopwise.contract.datasets import Dataset, Progress, ReadOptions
 from stopwise.errors import StopwiseError
 from stopwise.features import prepare as reading
 from stopwise.features.prepared import Context
+from stopwise.jobs import helping
 from stopwise.jobs.grow import grow, refuse_addition
 from stopwise.jobs.stored import store
 from stopwise.jobs.workbench import Workbenches
@@ -21,6 +22,8 @@ from stopwise.store.tables import datasets
 
 def prepare(benches: Workbenches, claim: Claim) -> None:
     site = benches.site
+    if helping.is_share(claim):
+        return helping.compute_share(site, claim)
     with site.database.read() as connection:
         row = connection.execute(select(datasets).where(datasets.c.id == claim.subject)).one()
     if row.manifest:
@@ -37,8 +40,11 @@ def prepare(benches: Workbenches, claim: Claim) -> None:
             with site.database.write() as connection:
                 connection.execute(unfinished.values(summary=summary))
 
-    context = Context(progress=progress, cache=site.settings.data_dir / "cache")
-    prepared = reading.prepare(site.blobs.path(row.upload), row.filename, ReadOptions(**row.options), context)
+    with helping.Crew(site, row.id) as crew:
+        context = Context(progress=progress, cache=site.settings.data_dir / "cache", helpers=crew)
+        prepared = reading.prepare(
+            site.blobs.path(row.upload), row.filename, ReadOptions(**row.options), context
+        )
     summary = Dataset(
         name=row.name, state="ready", kind=prepared.kind, items=len(prepared.items), report=prepared.report
     )

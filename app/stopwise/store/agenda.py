@@ -118,6 +118,12 @@ def has_live_worker(connection: Connection, kinds: Collection[JobKind] = ("asses
     return {kind for totals in live_workers(connection).values() for kind in totals} >= set(kinds)
 
 
+def is_waiting(connection: Connection, kind: JobKind, but: str) -> bool:
+    """Whether a job is due that no worker has, and whose subject does not start with `but`."""
+    others = _LONGEST_DUE.where(~jobs.c.subject.startswith(but))
+    return connection.scalar(others, {"job": kind, "now": time.time()}) is not None
+
+
 def count_due(connection: Connection) -> dict[JobKind, int]:
     due = select(jobs.c.kind, func.count()).where(jobs.c.wanted > jobs.c.done).group_by(jobs.c.kind)
     return {row[0]: row[1] for row in connection.execute(due)}

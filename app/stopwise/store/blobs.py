@@ -28,8 +28,11 @@ class Blobs:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def put(self, owner: str, write: Callable[[IO[bytes]], object]) -> str:
-        """Store what `write` writes. It is whole and on disk before its key is known."""
+    def put(self, owner: str, write: Callable[[IO[bytes]], object], digest: str | None = None) -> str:
+        """Store what `write` writes. It is whole and on disk before its key is known.
+
+        A passing result can be named by the `digest` of its inputs instead, so that others can look for it.
+        """
         home = self._folder / owner
         home.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=home) as scratch, Path(scratch, "blob").open("w+b") as file:
@@ -37,7 +40,7 @@ class Blobs:
             file.flush()
             os.fsync(file.fileno())
             file.seek(0)
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
+            digest = digest or hashlib.file_digest(file, "sha256").hexdigest()
             Path(file.name).replace(home / digest)
         for folder in (home, self._folder):
             _sync_folder(folder)

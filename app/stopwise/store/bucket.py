@@ -33,8 +33,8 @@ class Bucket(Blobs):
         with _reaching():
             self._store.list_with_delimiter("check")
 
-    def put(self, owner: str, write: Callable[[IO[bytes]], object]) -> str:
-        key = super().put(owner, write)
+    def put(self, owner: str, write: Callable[[IO[bytes]], object], digest: str | None = None) -> str:
+        key = super().put(owner, write, digest)
         with _reaching():
             self._store.put(key, self._folder / key, max_concurrency=4)
         return key
