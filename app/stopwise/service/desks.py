@@ -41,10 +41,14 @@ class Desks:
         self._open.pop(name, None)
 
     def _desk(self, queue_id: str, name: str) -> Desk:
-        with self._lock:
-            desk = self._open.get(name)
-            if not desk or desk.id != queue_id:
-                if len(self._open) >= _MOST:
-                    self.forget(next(iter(self._open)))
-                desk = self._open[name] = Desk(self.site, queue_id, name)
+        if (desk := self._open.get(name)) and desk.id == queue_id:
             return desk
+        # Outside the lock, since opening may download the items. If two threads do, the first desk stays.
+        opened = Desk(self.site, queue_id, name)
+        with self._lock:
+            if (desk := self._open.get(name)) and desk.id == queue_id:
+                return desk
+            if len(self._open) >= _MOST:
+                self.forget(next(iter(self._open)))
+            self._open[name] = opened
+            return opened

@@ -13,20 +13,20 @@ import numpy as np
 
 from stopwise.contract.results import Annotator, Review, Suspect
 from stopwise.core.board import Board
-from stopwise.core.tally import Tally, Work
+from stopwise.core.timesheet import Timesheet, Work
 from stopwise.service.desk import Desk
 from stopwise.service.labelling import show
 from stopwise.store import log
 
 _EVENTS_AT_ONCE = 10_000
-_tallies: WeakKeyDictionary[Desk, tuple[threading.Lock, Tally]] = WeakKeyDictionary()
+_timesheets: WeakKeyDictionary[Desk, tuple[threading.Lock, Timesheet]] = WeakKeyDictionary()
 
 
 def suspects(desk: Desk, ranked: dict[str, Any], limit: int) -> Review:
     """From a worker's ranking, which a confirmation does not outdate, the labels that nobody has reviewed."""
     ranking, classes = desk.site.blobs.arrays(ranked["arrays"]), ranked["classes"]
-    with _tally(desk) as tally:
-        reviewed = [item for item, work in tally.work.items() if work.reviewed]
+    with _timesheet(desk) as sheet:
+        reviewed = [item for item, work in sheet.work.items() if work.reviewed]
     rows = np.flatnonzero(~np.isin(ranking["item"], reviewed))
     columns = [ranking[name][rows[:limit]].tolist() for name in ("item", "label", "suggested", "score")]
     shown = [show(desk, item) for item in columns[0]]
@@ -51,16 +51,16 @@ def suspects(desk: Desk, ranked: dict[str, Any], limit: int) -> Review:
 
 
 def annotators(desk: Desk) -> list[Annotator]:
-    with _tally(desk) as tally:
-        reviews = Counter(work.reviewer for work in tally.work.values())
+    with _timesheet(desk) as sheet:
+        reviews = Counter(work.reviewer for work in sheet.work.values())
         done: defaultdict[str, dict[int, Work]] = defaultdict(dict)
-        for item, work in tally.work.items():
+        for item, work in sheet.work.items():
             done[work.annotator][item] = work
-        return [_record(tally, name, done[name], reviews[name]) for name in sorted(tally.activity)]
+        return [_record(sheet, name, done[name], reviews[name]) for name in sorted(sheet.activity)]
 
 
-def _record(tally: Tally, name: str, done: dict[int, Work], reviews: int) -> Annotator:
-    activity, predicted = tally.activity[name], tally.predictions
+def _record(sheet: Timesheet, name: str, done: dict[int, Work], reviews: int) -> Annotator:
+    activity, predicted = sheet.activity[name], sheet.predictions
     seconds = [work.seconds for work in done.values() if work.seconds is not None]
     upheld = [work.verdict == work.label for work in done.values() if work.reviewer]
     foreseen = [
@@ -82,12 +82,12 @@ def _record(tally: Tally, name: str, done: dict[int, Work], reviews: int) -> Ann
 
 
 @contextmanager
-def _tally(desk: Desk) -> Iterator[Tally]:
+def _timesheet(desk: Desk) -> Iterator[Timesheet]:
     """Caught up with the log, and kept for as long as the desk is."""
-    lock, tally = _tallies.setdefault(desk, (threading.Lock(), Tally()))
+    lock, sheet = _timesheets.setdefault(desk, (threading.Lock(), Timesheet()))
     with lock:
         with desk.site.database.read() as connection:
-            while events := log.read(connection, desk.id, tally.head, _EVENTS_AT_ONCE):
+            while events := log.read(connection, desk.id, sheet.head, _EVENTS_AT_ONCE):
                 for event in events:
-                    tally.apply(event)
-        yield tally
+                    sheet.apply(event)
+        yield sheet

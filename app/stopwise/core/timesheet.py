@@ -29,7 +29,7 @@ class Activity:
 
 
 @dataclass
-class Tally:
+class Timesheet:
     head: int = 0
     work: dict[int, Work] = field(default_factory=dict)
     activity: defaultdict[str, Activity] = field(default_factory=lambda: defaultdict(Activity))
