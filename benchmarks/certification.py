@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from scipy.special import betaincinv
 
 from benchmarks.vision import sets
 from stopwise.certification import bound
@@ -25,6 +26,7 @@ from stopwise.simulation.task import Task
 LIMITS = (0.01, 0.02, 0.05)
 MOST_ITEMS = 6_000
 SEEDS = 3
+TOLERANCES = np.array([0, 1, 2, 3, 5, 8, 12, 20, 30, 50, 80])
 TUNED_ON = ("spambase", "optdigits", "hypothyroid", "mushroom")
 RESULTS = Path(__file__).parent / ".results" / "certification"
 
@@ -59,7 +61,7 @@ def certify(task, limit, seed, growth, **methods):
 
 
 def plain_recipe(task, seed):
-    """Train the same learner on a random 20%, then certify by the same bound with all of the risk.
+    """Train the same learner on a random 20%, then give all the risk to the stage that promises best.
 
     Gives the human labels for each limit, and the error on the rest of a model trained on 80%.
     """
@@ -74,7 +76,9 @@ def plain_recipe(task, seed):
     labels = []
     for limit in LIMITS:
         allowed = int(limit * len(truth) + 1e-9)
-        _, tolerated = Effort(np.sort(1 - chances.max(axis=1)), len(rest), allowed, 0.05).with_audit_now()
+        effort = Effort.of(len(rest), np.sort(1 - chances.max(axis=1)), np.ones(len(rest)))
+        shares = betaincinv(TOLERANCES + 1, allowed + 1, 0.95)
+        tolerated = int(TOLERANCES[effort.to_reach(TOLERANCES, shares, allowed).argmin()])
         size = bound.sample_size(len(rest), allowed, tolerated, 0.05)
         sample = np.sort(np.random.default_rng(seed).choice(len(rest), size, replace=False))
         cut = max(np.append(sample[wrong[sample]], [len(rest)] * (tolerated + 1))[tolerated], allowed)

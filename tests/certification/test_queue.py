@@ -43,8 +43,9 @@ def test_a_certificate_can_be_recomputed_and_follows_corrections(http):
 
     # Overturn the audit at the top of the ranking: the model must lose what lies below.
     audit = [event for event in queue.log() if event["kind"] == "frozen"][-1]
-    top = {audit["ranking"][place]: audit["predictions"][place] for place in sorted(audit["sample"])}
-    for item, label in list(top.items())[: audit["tolerated"] + 1]:
+    sample = audit["sample"][: certificate["sampled"]]
+    top = {audit["ranking"][place]: audit["predictions"][place] for place in sorted(sample)}
+    for item, label in list(top.items())[: certificate["tolerated"] + 1]:
         ok(queue.post("answers", annotator="a2", item=item, revision=1, label="ab"[label == "a"], next=False))
     assert queue.status()["status"] == "open"
     problem(http.get(f"{queue.path}/certificate"), 409, "not_certified")

@@ -1,19 +1,20 @@
 """The human labels that each way of going on would take. A poor guess costs labels, never the guarantee."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
-from scipy.special import betaincinv, expit, gammaincinv, logit, ndtri
+from scipy.special import betainc, betaincinv, expit, logit
 
+from stopwise.certification.bound import STAGES
 from stopwise.core.ledger import Ledger
-from stopwise.core.pool import Floats
+from stopwise.core.pool import Floats, Indices
 
-_TOLERANCES = np.array([0, 1, 2, 3, 5, 8, 12, 20, 30, 50, 80])
-_QUANTILES = (np.arange(20) + 0.5) / 20
-_DOUBT = 0.4
-"""The standard deviation, in logs, of the true number of mistakes around the estimate."""
-_LEARNING = 0.5
+_SLICES = 200
+_FAITH = 0.05
+"""The model's doubts count as much as an audit of this share of the ranking."""
+_LEARNING = 0.35
 """Mistakes are taken to fall as the training size to the power of minus this."""
 _RECENT = 2_000
 
@@ -44,38 +45,66 @@ def _design(confidence: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Effort:
-    chances: Floats
-    """Of being wrong, ascending, for a fair sample of the unlabelled items."""
+    """A ranking in equal slices, the surest first."""
+
     ranked: int
-    allowed: int
-    risk: float
+    mistakes: Floats
+    """Expected above the middle of each slice."""
+    unanswered: Floats
+    """The labels that each slice would take."""
 
-    def with_audit_now(self) -> tuple[float, int]:
-        """The labels that an audit and the rest would take, and the tolerance that makes them fewest."""
-        return self._after(0, 1.0)
+    @classmethod
+    def of(cls, ranked: int, chances: Floats, unanswered: Floats) -> "Effort":
+        """The last two are for a fair sample of the ranking, in its order."""
+        each, edges = ranked / max(len(chances), 1), np.linspace(0, len(chances), 2 * _SLICES + 1)
+        mistakes, labels = (
+            np.interp(edges, np.arange(len(values) + 1), each * np.append(0, values).cumsum())
+            for values in (chances, unanswered)
+        )
+        return cls(ranked, mistakes[1::2], np.diff(labels[::2]))
 
-    def with_more_training(self, trained_on: int) -> float:
+    def to_reach(
+        self,
+        tolerated: Indices,
+        shares: Floats,
+        kept: int,
+        done: float = 0,
+        wrong: Sequence[int] | Indices = (),
+    ) -> Floats:
+        """The labels to come if the audit ends at each of some stages, which sample those shares.
+
+        So far it has sampled the share `done`, found mistakes at `wrong`, and secured the top `kept`.
+        """
+        middles = (np.arange(_SLICES) + 0.5) * self.ranked / _SLICES
+        found = np.searchsorted(wrong, middles)
+        room, shares = tolerated[:, None] - found, shares[:, None]
+        # Mistakes come as a Poisson process of uncertain rate, so their count is negative binomial.
+        stays = betainc(
+            _FAITH * self.mistakes + found + 1e-9, room.clip(0) + 1, (_FAITH + done) / (_FAITH + shares)
+        )
+        stays = np.where(middles <= kept, 1, stays * (room >= 0))
+        labels: Floats = (1 - stays * (1 - shares) / (1 - done)) @ self.unanswered
+        return labels
+
+    def with_audit_now(self, allowed: int, risk: float) -> float:
+        return float(self.to_reach(*stage_shares(allowed, risk), allowed).min())
+
+    def with_more_training(self, allowed: int, risk: float, trained_on: int) -> float:
         """The same if people first label some of the hardest items, which the model learns from."""
         size = trained_on + 10
         counts = {min(int(size * 0.1 * (1 << doublings)), self.ranked) for doublings in range(14)}
-        return min(more + self._after(more, (size / (size + more)) ** _LEARNING)[0] for more in counts)
-
-    def least_sample(self) -> float:
-        return float(self.ranked * betaincinv(1, self.allowed + 1, 1 - self.risk))
-
-    def _after(self, more: int, shrink: float) -> tuple[float, int]:
-        ranked = self.ranked - more
-        if ranked <= self.allowed:
-            return 0.0, 0
-        each = self.ranked / len(self.chances)
-        mistakes = self.chances.cumsum() * each * shrink
-        sampled = betaincinv(_TOLERANCES + 1, self.allowed + 1, 1 - self.risk)[:, None]
-        # Sampled mistakes come as a Poisson process along the ranking.
-        reach = (
-            gammaincinv(_TOLERANCES[:, None] + 1, _QUANTILES)
-            / sampled
-            * np.exp(_DOUBT * ndtri(_QUANTILES) / 2)
+        return min(
+            more + self._after(more, (size / (size + more)) ** _LEARNING).with_audit_now(allowed, risk)
+            for more in counts
         )
-        kept = np.clip(np.searchsorted(mistakes, reach) * each, self.allowed, ranked)
-        labels = (ranked - (1 - sampled) * kept).mean(axis=1)
-        return float(labels.min()), int(_TOLERANCES[labels.argmin()])
+
+    def _after(self, labels: int, shrink: float) -> "Effort":
+        left, slices = 1 - labels / max(self.ranked, 1), np.arange(_SLICES) + 0.5
+        mistakes = shrink * np.interp(left * slices, slices, self.mistakes)
+        return Effort(self.ranked - labels, mistakes, left * self.unanswered)
+
+
+def stage_shares(allowed: int, risk: float) -> tuple[Indices, Floats]:
+    """What each stage tolerates, and about what share of a ranking it samples."""
+    tolerated, risks = np.array(list(STAGES)), risk * np.array(list(STAGES.values()))
+    return tolerated, betaincinv(tolerated + 1, allowed + 1, 1 - risks)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from stopwise.certification import bound
-from stopwise.certification.effort import Effort, chances_wrong
+from stopwise.certification.effort import Effort, chances_wrong, stage_shares
 from stopwise.contract.certificates import Phase
 from stopwise.contract.spec import DatasetGoal
 from stopwise.core import planner
@@ -29,37 +29,59 @@ def next_step(ledger: Ledger, pool: Pool, training: Training, sampler: Sampler, 
         return planner.plan(ledger, training, sampler)
 
     standing = Standing.of(ledger, ledger.frozen) if ledger.frozen else None
-    if standing and (standing.unaudited or not standing.needed):
-        asked = np.array([*standing.unaudited, *standing.untrusted], np.int64)
-        phase: Phase = "auditing" if standing.unaudited else "labelling" if ledger.pending else "certified"
-        return _plan(
-            ledger, training, asked, None, Progress(phase, max(standing.needed, len(ledger.pending)))
-        )
+    if standing and not len(standing.untrusted):
+        phase: Phase = "labelling" if ledger.pending else "certified"
+        return _plan(ledger, training, standing.untrusted, None, Progress(phase, len(ledger.pending)))
 
     is_open = np.ones(len(pool.twins), np.bool_)
     is_open[training.items] = is_open[training.refused] = False
     unlabelled = training.order[is_open[training.order]]
     rows = pool.twins[is_open[pool.twins]]
-    effort = _effort(ledger, training, rows, goal.allowed_errors(len(pool.twins)), goal)
-    at_once, tolerated = effort.with_audit_now()
-    later = effort.with_more_training(len(training.items))
-    # Copies of an item come free with its label.
-    to_go = min(at_once, later) * len(unlabelled) / max(len(rows), 1)
+    allowed, risk = goal.allowed_errors(len(pool.twins)), bound.risk_of_audit(ledger.freezes, goal.confidence)
+    effort = _effort(ledger, training, rows, len(unlabelled))
+    at_once = effort.with_audit_now(allowed, risk)
+    later = effort.with_more_training(allowed, risk, len(training.items))
+    to_go = min(at_once, later)
 
-    if standing and standing.needed <= _SECOND_AUDIT_MARGIN * to_go + 1:
-        asked = unlabelled[np.isin(unlabelled, standing.untrusted)]
-        return _plan(ledger, training, asked, sampler, Progress("labelling", standing.needed))
-    is_trained = len(training.items) >= _LEAST_TRAINING * effort.least_sample()
-    if len(rows) <= effort.allowed or (is_trained and at_once <= later):
-        return _freeze(ledger, training, rows, effort, tolerated, now)
+    if standing:
+        sample, to_finish = _audit_on(ledger, standing)
+        if to_finish <= _SECOND_AUDIT_MARGIN * to_go + 1:
+            if len(sample):
+                return _plan(ledger, training, sample, None, Progress("auditing", to_finish))
+            asked = unlabelled[np.isin(unlabelled, standing.untrusted)]
+            return _plan(ledger, training, asked, sampler, Progress("labelling", to_finish))
+    is_trained = len(training.items) >= _LEAST_TRAINING * len(rows) * stage_shares(allowed, risk)[1][0]
+    if len(rows) <= allowed or (is_trained and at_once <= later):
+        return _freeze(ledger, training, rows, allowed, risk, now)
     return _plan(ledger, training, unlabelled, sampler, Progress("training", round(to_go)))
 
 
-def _effort(ledger: Ledger, training: Training, rows: Indices, allowed: int, goal: DatasetGoal) -> Effort:
+def _audit_on(ledger: Ledger, standing: Standing) -> tuple[Indices, int]:
+    """What the next stage lacks, unless labelling the rest is cheaper; and the labels to come."""
+    frozen, items, done = ledger.frozen, standing.ranking.items, standing.audited
+    assert frozen
+    ahead = [stage for stage in frozen.stages if stage.sampled > done]
+    fair = slice(None, None, len(items) // _FAIR_SAMPLE + 1)
+    chances = chances_wrong(ledger, standing.ranking.confidence[fair].astype(float), frozen.trained_on)
+    # Copies of an item come free with its label.
+    unanswered = ~np.isin(items[fair], list(ledger.labels)) / np.bincount(items)[items[fair]]
+    tolerated = np.array([stage.tolerated for stage in ahead], np.int64)
+    shares = np.array([stage.sampled for stage in ahead]) / len(items)
+    labels = Effort.of(len(items), chances, unanswered).to_reach(
+        tolerated, shares, standing.kept, done / len(items), standing.wrong
+    )
+    if labels.min(initial=np.inf) >= len(standing.untrusted):
+        return np.empty(0, np.int64), len(standing.untrusted)
+    lacking = dict.fromkeys(items[frozen.sample[done : ahead[0].sampled]].tolist())
+    sample = np.array([item for item in lacking if item not in ledger.labels])
+    return sample, max(round(labels.min()), len(sample))
+
+
+def _effort(ledger: Ledger, training: Training, rows: Indices, distinct: int) -> Effort:
     fair = rows if len(rows) <= _FAIR_SAMPLE else np.random.default_rng(0).choice(rows, _FAIR_SAMPLE)
     _, confidence = _likeliest(training, fair)
     chances = np.sort(chances_wrong(ledger, confidence, len(training.items)))
-    return Effort(chances, len(rows), allowed, bound.risk_of_audit(ledger.freezes, goal.confidence))
+    return Effort.of(len(rows), chances, np.full(len(fair), distinct / max(len(rows), 1)))
 
 
 def _likeliest(training: Training, items: Indices) -> tuple[Indices, Floats]:
@@ -69,12 +91,12 @@ def _likeliest(training: Training, items: Indices) -> tuple[Indices, Floats]:
 
 
 def _freeze(
-    ledger: Ledger, training: Training, rows: Indices, effort: Effort, tolerated: int, now: float
+    ledger: Ledger, training: Training, rows: Indices, allowed: int, risk: float, now: float
 ) -> Frozen:
     items, copy_of = np.unique(rows, return_inverse=True)
     codes, confidence = _likeliest(training, items)
     ranks = copy_of[np.lexsort((rows, -confidence[copy_of]))]
-    size = bound.sample_size(len(rows), effort.allowed, tolerated, effort.risk)
+    stages = bound.stages(len(rows), allowed, risk)
     random = np.random.default_rng([ledger.spec.seed, 3, ledger.freezes])
     return Frozen(
         at=now,
@@ -83,10 +105,9 @@ def _freeze(
         ranking=items[ranks].astype("<i4").tobytes(),
         predictions=codes[ranks].astype("<i2").tobytes(),
         confidence=confidence[ranks].astype("<f4").tobytes(),
-        sample=random.choice(len(rows), size, replace=False).tolist(),
-        allowed=effort.allowed,
-        tolerated=tolerated,
-        risk=effort.risk,
+        sample=random.choice(len(rows), stages[-1].sampled, replace=False).tolist(),
+        allowed=allowed,
+        stages=stages,
     )
 
 

@@ -33,8 +33,8 @@ class Certificate(Reply):
     allowed: int
     ranked: int
     sampled: int
-    mistakes: int
     tolerated: int
+    """With `sampled`, the stage of the audit that the guarantee rests on; both 0 if it needs none."""
     kept: int
     """The length of the ranking's top, where the model's label stands unless a person gave one."""
 

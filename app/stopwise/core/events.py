@@ -78,6 +78,17 @@ class Measured(_Event, frozen=True):
     signals: dict[str, float]
 
 
+class Stage(Struct, frozen=True):
+    """A point at which an audit may end."""
+
+    sampled: int
+    """How many of the sample's first places need an answer."""
+    tolerated: int
+    """The model keeps the ranking down to its next mistake in those after this many."""
+    risk: float
+    """Its share of 1 - confidence."""
+
+
 class Frozen(_Event, frozen=True):
     """A model's labels for all that is still unlabelled, and the uniform sample that will audit them."""
 
@@ -93,10 +104,8 @@ class Frozen(_Event, frozen=True):
     """Places in the ranking, in the order that they are asked about."""
     allowed: int
     """Wrong labels that the whole data set may hold."""
-    tolerated: int
-    """The model keeps the ranking down to its next mistake in the sample after this many."""
-    risk: float
-    """This audit's share of 1 - confidence."""
+    stages: list[Stage]
+    """From the smallest. Their guarantees hold all at once, so the audit may end at whichever is best."""
 
 
 class HeldOut(_Event, frozen=True):

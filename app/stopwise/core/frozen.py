@@ -1,11 +1,13 @@
 """Where a frozen model stands with its audit. It follows from the current answers, so corrections move it."""
 
 from dataclasses import dataclass
+from itertools import takewhile
+from operator import ne
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stopwise.core.events import Frozen
+from stopwise.core.events import Frozen, Stage
 from stopwise.core.ledger import Ledger
 from stopwise.core.pool import Indices
 
@@ -30,37 +32,38 @@ class Ranking:
 @dataclass(frozen=True)
 class Standing:
     ranking: Ranking
-    unaudited: list[int]
-    """Sampled items without an answer."""
-    mistakes: int
+    audited: int
+    """How many of the sample's first places have an answer."""
+    wrong: Indices
+    """The places among those where the model was wrong."""
+    stage: Stage | None
+    """Of the finished stages, the one that keeps most."""
     kept: int
     untrusted: Indices
     """Items past the top that is kept, without an answer."""
 
     @classmethod
     def of(cls, ledger: Ledger, frozen: Frozen) -> "Standing":
-        ranking = Ranking.of(frozen)
-        sampled = zip(
-            frozen.sample, ranking.items[frozen.sample].tolist(), ranking.names(frozen.sample), strict=True
-        )
-        unaudited, wrong = {}, []
-        for place, item, predicted in sampled:
-            if item not in ledger.labels:
-                unaudited[item] = place
-            elif ledger.labels[item].name != predicted:
-                wrong.append(place)
-        kept = sorted(wrong)[frozen.tolerated] if len(wrong) > frozen.tolerated else len(ranking.items)
-        # So few labels are within the limit even if all are wrong.
-        kept = max(kept, min(frozen.allowed, len(ranking.items)))
-        untrusted = np.setdiff1d(ranking.items[kept:], [*ledger.labels, *unaudited]).astype(np.int64)
-        return cls(ranking, list(unaudited), len(wrong), kept, untrusted)
+        ranking, sample = Ranking.of(frozen), np.array(frozen.sample, np.int64)
+        sampled = ranking.items[sample].tolist()
+        answers = [ledger.labels[item].name for item in takewhile(ledger.labels.__contains__, sampled)]
+        is_wrong = np.fromiter(map(ne, answers, ranking.names(frozen.sample[: len(answers)])), bool)
 
-    @property
-    def needed(self) -> int:
-        return len(self.unaudited) + len(self.untrusted)
+        def wrong_among(first: int) -> Indices:
+            return np.sort(sample[:first][is_wrong[:first]])
+
+        def kept_by(stage: Stage | None) -> int:
+            cuts = wrong_among(stage.sampled)[stage.tolerated :].tolist() if stage else [0]
+            # So few labels are within the limit even if all are wrong.
+            return min(max(min(cuts, default=len(ranking.items)), frozen.allowed), len(ranking.items))
+
+        finished = (stage for stage in frozen.stages if stage.sampled <= len(answers))
+        stage = max(finished, key=kept_by, default=None)
+        untrusted = np.setdiff1d(ranking.items[kept_by(stage) :], list(ledger.labels)).astype(np.int64)
+        return cls(ranking, len(answers), wrong_among(len(answers)), stage, kept_by(stage), untrusted)
 
 
 def certified(ledger: Ledger) -> Standing | None:
     """The standing, if the data set is certified as the ledger is now."""
     standing = Standing.of(ledger, ledger.frozen) if ledger.frozen and not ledger.pending else None
-    return standing if standing and not standing.needed else None
+    return standing if standing and not len(standing.untrusted) else None
