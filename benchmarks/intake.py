@@ -1,4 +1,4 @@
-"""Preparing tables beside pandas, embedding texts beside transformers, and text features' errors.
+"""From upload to first item beside pandas, embedding texts beside transformers, and text features' errors.
 
 uv run python -m benchmarks.intake DATA [tables] [embedding] [accuracy]
 """
@@ -12,22 +12,21 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pandas
 import polars as pl
 
-from stopwise import methods
+from stopwise import Client, methods
 from stopwise.contract.datasets import ReadOptions
 from stopwise.core.pool import Features
 from stopwise.features.prepare import encode, prepare
 from stopwise.features.prepared import Context
 from stopwise.features.text.sentences import DEFAULT_MODEL, MOST_TOKENS, load_encoder
+from tests.helpers import unique_name
+from tests.servers import serving
 
 PEERS = Path(__file__).parent / ".peers" / "intake"
 SHAPES = [(100, 5), (20_000, 50), (1_000_000, 50), (1_000, 5_000)]
 
-PANDAS = """
-import sys, pandas
-print(*best(lambda: pandas.read_csv(sys.argv[1])))
-"""
 # Batches of 32 texts sorted by length, as sentence-transformers runs the model. One thread is
 # torch's best use of CPU time: more of them spin while they wait.
 TORCH = f"""
@@ -65,9 +64,7 @@ def peer(script: str, *arguments: Path) -> np.ndarray:
     python = PEERS / "bin" / "python"
     if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", PEERS], check=True)
-        subprocess.run(
-            [python, "-m", "pip", "install", "torch==2.13.0", "transformers", "pandas"], check=True
-        )
+        subprocess.run([python, "-m", "pip", "install", "torch==2.13.0", "transformers"], check=True)
     script = f"import time\n{inspect.getsource(best)}{script}"
     done = subprocess.run([python, "-c", script, *arguments], check=True, capture_output=True)
     return np.array(done.stdout.split(), float)
@@ -90,19 +87,23 @@ def made_up_table(rows: int, columns: int, mixed: bool) -> pl.DataFrame:
 
 
 def tables(data: Path, scratch: Path) -> None:
-    print("| Table | Stopwise, CPU s | pandas, CPU s | Ratio | Ratio, elapsed |\n|---|---|---|---|---|")
+    print("| Table | Stopwise, s | pandas, s | Ratio |\n|---|---|---|---|")
+    with serving(scratch / "data") as server, Client(server.url, server.token) as client:
 
-    def compare(name: str, file: Path) -> None:
-        ours, theirs = best(lambda: prepare(file, file.name, ReadOptions())), peer(PANDAS, file)
-        elapsed, cpu = ours / theirs
-        print(f"| {name} | {ours[1]:.2g} | {theirs[1]:.2g} | {cpu:.1f} | {elapsed:.1f} |", flush=True)
+        def first_item(file: Path) -> None:
+            client.upload(name := unique_name(), file)
+            next(client.create_queue(name, classes=["a", "b"], gamma=1e-3).queries("a"))
 
-    for rows, columns in SHAPES:
-        for mixed in (False, True):
-            made_up_table(rows, columns, mixed).write_csv(scratch / "table.csv")
-            compare(f"{rows:,} x {columns:,}, {'mixed' if mixed else 'numbers'}", scratch / "table.csv")
-    for name in ("adult", "usps"):
-        compare(name, data / "tables" / f"{name}.csv.gz")
+        def compare(title: str, file: Path) -> None:
+            ours, theirs = best(lambda: first_item(file))[0], best(lambda: pandas.read_csv(file))[0]
+            print(f"| {title} | {ours:.2g} | {theirs:.2g} | {ours / theirs:.1f} |", flush=True)
+
+        for rows, columns in SHAPES:
+            for mixed in (False, True):
+                made_up_table(rows, columns, mixed).write_csv(scratch / "table.csv")
+                compare(f"{rows:,} x {columns:,}, {'mixed' if mixed else 'numbers'}", scratch / "table.csv")
+        for name in ("adult", "usps"):
+            compare(name, data / "tables" / f"{name}.csv.gz")
 
 
 def text_sets(data: Path) -> dict[str, pl.DataFrame]:

@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.defaults.report import Report
 
-SECTIONS = ("record", "cost", "stop", "peers", "parts", "hardships", "embeddings", "annotators")
+SECTIONS = ("record", "cost", "stop", "peers", "parts", "hardships", "annotators")
 
 if __name__ == "__main__":
     report = Report(Path(sys.argv[1]))

@@ -25,7 +25,6 @@ SEEDS = {
     "peer": 10,
     "parts": 3,
     "hardships": 3,
-    "embeddings": 3,
     "annotators": 4,
 }
 _FOLDS = 5
@@ -144,17 +143,6 @@ class Report:
                 )
             )
         _table((", ".join(some), "Labels", "Thesis's labels", "Cost / thesis", "Extra cost", "Covered"), rows)
-
-    def embeddings(self) -> None:
-        rows, seeds = [], SEEDS["embeddings"]
-        for name in tables.EMBEDDED:
-            stops = self._stops("embedded", "auto", seeds, [name])[0].mean(axis=0)[_DEAR]
-            records = self._records("embedded", name, seeds)
-            errors = np.mean([record.error_at([25, 100]) for record in records], axis=0)
-            extra = stops[:, COST] / scoring.best(records)[_DEAR] - 1
-            shares = (f"{share:.1%}" for share in (*1 - errors, extra.mean(), stops[:, COVERED].mean()))
-            rows.append((name, stops[:, PAID].astype(int), *shares))
-        _table(("", "Labels", "Right at 25", "Right at 100", "Extra cost", "Covered"), rows)
 
     def annotators(self) -> None:
         seeds = range(SEEDS["annotators"])

@@ -81,7 +81,6 @@ SETUPS = ABLATIONS | {
     "defaults": Setup(),
     "thesis": Setup(_THESIS, 2_500),
     "random": Setup({"sampling": "random"}),
-    "embedded": Setup(budget=1_000),
     "wrong": Setup(budget=SHORT, wrong=0.1),
     "wrong thesis": Setup(_THESIS, SHORT, wrong=0.1),
     "minority": Setup(_PRICED, budget=SHORT, change=_rare),

@@ -16,7 +16,6 @@ from stopwise.contract.datasets import ReadOptions
 from stopwise.core.pool import Features, Pool
 
 RESULTS = Path(__file__).parents[1] / ".results" / "defaults"
-EMBEDDED = ("caltech7", "flowers", "sms-spam", "trec", "banking77")
 _PACKAGES = Path(__file__).parents[1] / ".peers" / "tuning-tables"
 _KEEL = """australian banana chess german ionosphere led7digit magic mammographic marketing
 movement_libras penbased ring satimage segment texture tic-tac-toe twonorm vehicle wisconsin"""
@@ -34,9 +33,7 @@ def scored_names(data: Path) -> list[str]:
 
 @cache
 def scored(data: Path, name: str) -> Pool:
-    """A table, or one of `EMBEDDED`."""
-    [path] = data.glob(f"*/{name}.*[zp]")
-    return _prepared(f"scored-{name}", path.read_bytes, is_images=path.suffix == ".zip")
+    return _prepared(f"scored-{name}", (data / "tables" / f"{name}.csv.gz").read_bytes)
 
 
 def family(name: str) -> str:
@@ -59,17 +56,16 @@ def _tuning_csv(name: str) -> bytes:
     return "\n".join([",".join([*header, "label"]), *rows[:: -(-len(rows) // 30_000)]]).encode()
 
 
-def _prepared(key: str, read, is_images: bool = False) -> Pool:
+def _prepared(key: str, read) -> Pool:
     """The table as the service would prepare it, kept so that all runs see the same features."""
     path = RESULTS / "tables" / f"{key}.npz"
     if not path.exists():
         from stopwise.features.prepare import prepare
 
-        options = ReadOptions(folder_labels=True) if is_images else ReadOptions(label_column="label")
         with TemporaryDirectory() as folder:
             file = Path(folder, "upload")
             file.write_bytes(read())
-            pool = prepare(file, file.name, options).pool
+            pool = prepare(file, file.name, ReadOptions(label_column="label")).pool
         path.parent.mkdir(parents=True, exist_ok=True)
         np.savez(
             path, matrix=pool.features.matrix, twins=pool.twins, given=pool.given, names=pool.given_names
