@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -31,13 +32,14 @@ def listening(command, **environment):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([*command, str(port)], env=os.environ | environment, **quiet) as process:
+    options = {"env": os.environ | environment, "start_new_session": True, **quiet}
+    with subprocess.Popen([*command, str(port)], **options) as process:
         try:
             while process.poll() is None and not _answers(port):
                 time.sleep(0.1)
             yield port
         finally:
-            process.terminate()
+            os.killpg(process.pid, signal.SIGKILL)  # ASReview does not end when asked to.
 
 
 def _answers(port):

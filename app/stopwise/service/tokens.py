@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from sqlalchemy import delete, select
+from sqlalchemy import bindparam, delete, select
 
 from stopwise.contract.tokens import Caller, Grant, NewToken, Token
 from stopwise.errors import NotFound
@@ -19,6 +19,7 @@ from stopwise.store.tables import queues, tokens
 _TOKENS = select(
     tokens.c.id, tokens.c.role, tokens.c.name, queues.c.name.label("queue"), tokens.c.created_at
 ).select_from(tokens.outerjoin(queues))
+_BY_HASH = _TOKENS.where(tokens.c.hash == bindparam("hash"))
 
 
 def admin_token(settings: Settings) -> str:
@@ -46,7 +47,7 @@ def issue(site: Site, grant: Grant, queue_id: str | None) -> NewToken:
 
 def identify(site: Site, secret: str) -> Caller | None:
     with site.database.read() as connection:
-        row = connection.execute(_TOKENS.where(tokens.c.hash == _hash(secret))).mappings().first()
+        row = connection.execute(_BY_HASH, {"hash": _hash(secret)}).mappings().first()
     return Caller.model_validate(row) if row else None
 
 

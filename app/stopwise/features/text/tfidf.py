@@ -1,6 +1,8 @@
 """TF-IDF of words, word pairs and letter groups, reduced to a fixed width by latent semantic analysis."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -17,7 +19,7 @@ MOST_CHARACTERS = 20_000
 _MOST_TERMS = 20_000
 _SAMPLE_CHARACTERS = 3_000_000
 _BUCKETS = 2**20
-_CHUNK = 2_000
+_CHUNK = 4_000
 
 
 def fit(texts: Sequence[str], width: int) -> Arrays:
@@ -55,7 +57,13 @@ def _count(texts: Sequence[str]) -> Any:
     common = {"n_features": _BUCKETS, "alternate_sign": False, "norm": None, "dtype": np.float32}
     words = HashingVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|[^\w\s]", **common)
     letters = HashingVectorizer(analyzer="char_wb", ngram_range=(2, 4), **common)
-    return sparse.hstack([words.transform(texts), letters.transform(texts)], "csr")
+    # Letter groups stay within a word, so each distinct word needs cutting up only once.
+    split, numbers = [text.split() for text in texts], defaultdict[str, int](count().__next__)
+    used = [numbers[word] for text in split for word in text]
+    starts = np.cumsum([0, *map(len, split)])
+    uses = sparse.csr_matrix((np.ones(len(used), np.float32), used, starts), (len(texts), len(numbers) + 1))
+    groups = (uses @ letters.transform([*numbers, ""])).sorted_indices()
+    return sparse.hstack([words.transform(texts), groups], "csr")
 
 
 def _weigh(counts: Any, model: Arrays) -> Any:
