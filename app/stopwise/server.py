@@ -1,5 +1,6 @@
 """Runs the API in one process or several, with its own worker where there is no broker."""
 
+import gc
 import ipaddress
 import socket
 import sys
@@ -75,6 +76,7 @@ def _server(site: Site, listener: socket.socket) -> uvicorn.Server:
         timeout_graceful_shutdown=3,
         server_header=False,
     )
+    gc.freeze()  # Otherwise each full collection walks all that was imported, while requests wait.
     return uvicorn.Server(config)
 
 

@@ -29,6 +29,7 @@ class Shift:
         self._due = {kind: threading.Event() for kind in kinds}
 
     def start(self) -> None:
+        os.nice(10)  # On a shared machine, requests go before jobs.
         repeat(self._worker.heartbeat, HEARTBEAT_SECONDS)
         for kind in self._due:
             threading.Thread(target=self._sweep, args=[kind], daemon=True).start()

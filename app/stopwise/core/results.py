@@ -6,7 +6,7 @@ from stopwise.contract.certificates import Phase
 from stopwise.core.ledger import Ledger
 
 
-class Pick(Struct, frozen=True, array_like=True):
+class Pick(Struct, frozen=True, array_like=True, gc=False):
     item: int
     prediction: str | None
     confidence: float

@@ -19,6 +19,8 @@ from stopwise.items import Cells, Items, Packed
 
 _MOST_ID_LENGTH = 1_000
 _BLOCK_ROWS = 4_096
+_HASHED_ROWS = 65_536
+"""Hashing copies the vectors that it is given."""
 
 
 def read_ids(table: Table, name: str | None) -> pl.Series:
@@ -69,7 +71,8 @@ def find_twins(learned: Sequence[Column]) -> Indices:
     frame = pl.DataFrame([pl.Series(str(j), column.values) for j, column in enumerate(learned)])
     twins = np.arange(len(frame))
     # Hashes rule out most rows, and the rest are compared in full.
-    alike = np.flatnonzero(frame.hash_rows().is_duplicated().to_numpy())
+    hashes = pl.concat(part.hash_rows() for part in frame.iter_slices(_HASHED_ROWS))
+    alike = np.flatnonzero(hashes.is_duplicated().to_numpy())
     if len(alike):
         groups = frame[alike].with_columns(row=alike).select(pl.col("row").min().over(frame.columns))
         twins[alike] = groups.to_series().to_numpy()

@@ -57,5 +57,5 @@ def read_embeddings(data: bytes) -> Table:
     limits.check_shape(1, shape[1])
     limits.check_bytes(shape[0] * shape[1] * max(dtype.itemsize, 4))
     with np.errstate(over="ignore"):
-        matrix = np.load(io.BytesIO(data), allow_pickle=False).astype(np.float32, order="C")
+        matrix = np.load(io.BytesIO(data), allow_pickle=False).astype(np.float32, order="C", copy=False)
     return Table({"embedding": pl.Series(matrix)}, np.arange(len(matrix)) + 1, "NumPy array")
