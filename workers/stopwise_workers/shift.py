@@ -12,6 +12,7 @@ from itertools import count
 from pathlib import Path
 from typing import NoReturn
 
+from stopwise.jobs.workbench import LONGEST_REST
 from stopwise.jobs.worker import Worker
 from stopwise.store.agenda import JobKind
 from stopwise.store.database import FAILURES, cause
@@ -29,7 +30,6 @@ class Shift:
         self._due = {kind: threading.Event() for kind in kinds}
 
     def start(self) -> None:
-        os.nice(10)  # On a shared machine, requests go before jobs.
         repeat(self._worker.heartbeat, HEARTBEAT_SECONDS)
         for kind in self._due:
             threading.Thread(target=self._sweep, args=[kind], daemon=True).start()
@@ -37,13 +37,18 @@ class Shift:
     def wake(self, kind: JobKind) -> None:
         self._due[kind].set()
 
-    def drain(self, kind: JobKind) -> bool:
-        """Run jobs of this kind until none is due; False if there was none."""
-        ran = False
+    def drain(self, kind: JobKind) -> None:
+        """In the caller's thread. A job that is resting is left to the sweep."""
+        if self._run_due(kind)[1] < SWEEP_SECONDS:
+            self.wake(kind)
+
+    def _run_due(self, kind: JobKind) -> tuple[bool, float]:
+        """Whether any job was due, and the seconds until the next is."""
+        ran, wait = False, SWEEP_SECONDS
         with self._turns[kind], _surviving():
-            while self._worker.run_next(kind):
+            while (wait := self._worker.seconds_until_due(kind)) <= 0 and self._worker.run_next(kind):
                 ran = True
-        return ran
+        return ran, max(wait, 0.001)
 
     def end(self) -> NoReturn:
         """Jobs publish atomically, so none needs to finish."""
@@ -54,12 +59,15 @@ class Shift:
 
     def _sweep(self, kind: JobKind) -> None:
         """After finding work that nothing announced, look often, so that a dead broker slows little."""
-        pause, due = 0.0, self._due[kind]
+        pause, wait, due = 0.0, 0.0, self._due[kind]
         while True:
-            was_woken = due.wait(pause)
+            if wait <= LONGEST_REST:
+                time.sleep(wait)  # Deaf to the burst of answers that it rests from.
+                due.set()
+            was_woken = due.wait(min(pause, wait))
             due.clear()
-            was_missed = self.drain(kind) and not was_woken
-            pause = 0.01 if was_missed else min(pause * 1.25 + 0.001, SWEEP_SECONDS)
+            ran, wait = self._run_due(kind)
+            pause = 0.01 if ran and not was_woken else min(pause * 1.25 + 0.001, SWEEP_SECONDS)
 
 
 def repeat(step: Callable[[], object], seconds: float) -> None:

@@ -11,4 +11,4 @@ def assess(benches: Workbenches, claim: Claim) -> None:
     with bench.site.database.write() as connection:
         log.publish(connection, bench.id, assessment)
         log.remember(connection, bench.id, assessment)
-        agenda.finish(connection, claim)
+        agenda.finish(connection, claim, bench.rest)

@@ -28,7 +28,7 @@ def retrain(benches: Workbenches, claim: Claim) -> None:
             plain = {name: float(value) for name, value in signals.items()}
             log.append(connection, bench.id, [Measured(time.time(), plan.trained_on, plain)])
             agenda.request(connection, ["assess"], bench.id)
-        agenda.finish(connection, claim)
+        agenda.finish(connection, claim, bench.rest)
     if signals:
         bench.site.wake("assess")
     return None

@@ -15,6 +15,9 @@ from stopwise.store.site import Site
 
 _MOST = 128
 _MOST_CELLS = 100_000_000
+_REST_PER_LABEL = 0.0004
+"""Under half of what the quickest answer takes, so a rest cannot use up the lag that a queue allows."""
+LONGEST_REST = 0.03
 
 
 class Workbench:
@@ -38,6 +41,11 @@ class Workbench:
         if self.ledger.growth and self.ledger.growth.items > len(self.pool.twins):
             self._open_pool()
             self.catch_up()
+
+    @property
+    def rest(self) -> float:
+        """Seconds between two runs of a job, so that a burst of answers is not slowed by a job for each."""
+        return min(self.ledger.max_lag * _REST_PER_LABEL, LONGEST_REST)
 
     def train(self) -> Training:
         return self._trainer.train(self.ledger)

@@ -40,6 +40,13 @@ class Worker:
         self._in_doubt = set(kinds)
         self._totals = {kind: Counter(runs=0, failures=0, microseconds=0) for kind in kinds}
 
+    def seconds_until_due(self, kind: JobKind) -> float:
+        """Unlike a claim, this look takes no lock."""
+        if kind in self._in_doubt:
+            return 0
+        with self.site.database.read() as connection:
+            return agenda.seconds_until_due(connection, kind)
+
     def run_next(self, kind: JobKind) -> bool:
         """Run the job of this kind that has waited longest; False if none is due."""
         is_in_doubt = kind in self._in_doubt

@@ -1,5 +1,6 @@
 """Work that is due, and who is doing it. The database alone knows; a message only wakes a worker."""
 
+import math
 import time
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, get_args
@@ -40,6 +41,7 @@ _LONGEST_DUE = (
     .order_by(jobs.c.ready_at)
     .limit(1)
 )
+_SOONEST = select(func.min(jobs.c.ready_at)).where(_kind, jobs.c.wanted > jobs.c.done)
 _CLAIM = (
     update(jobs)
     .where(_kind, jobs.c.subject == _LONGEST_DUE.with_for_update(skip_locked=True).scalar_subquery())
@@ -71,9 +73,17 @@ def claim(connection: Connection, kind: JobKind, worker: str) -> Claim | None:
     return Claim(*row) if row else None
 
 
-def finish(connection: Connection, held: Claim) -> None:
-    """Call in the transaction that publishes the job's result, which a lost claim then rolls back."""
-    _release(connection, held, done=held.wanted, ready_at=time.time(), attempts=0, error=None)
+def seconds_until_due(connection: Connection, kind: JobKind) -> float:
+    ready_at: float | None = connection.scalar(_SOONEST, {"job": kind})
+    return math.inf if ready_at is None else ready_at - time.time()
+
+
+def finish(connection: Connection, held: Claim, rest: float = 0) -> None:
+    """Call in the transaction that publishes the job's result, which a lost claim then rolls back.
+
+    The job does not run again for `rest` seconds.
+    """
+    _release(connection, held, done=held.wanted, ready_at=time.time() + rest, attempts=0, error=None)
 
 
 def postpone(connection: Connection, held: Claim, error: str) -> None:

@@ -1,10 +1,13 @@
 """Connections and transactions. Everything in which SQLite and PostgreSQL differ is here."""
 
+import fcntl
 import select
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any
 
 from sqlalchemy import Connection, Engine, Table, create_engine, event, exc, make_url
 from sqlalchemy.dialects import postgresql, sqlite
@@ -33,8 +36,9 @@ class Database:
         # A transaction round a read costs two more round trips, and its rollback the prepared statements.
         self._reader = self.engine if self.is_embedded else _postgresql(url, isolation_level="AUTOCOMMIT")
         self.schema_lock = "BEGIN IMMEDIATE" if self.is_embedded else "SELECT pg_advisory_xact_lock(7807)"
-        # SQLite makes a second writer sleep and retry; within a process, a lock hands over at once.
-        self._writer: AbstractContextManager[Any] = threading.Lock() if self.is_embedded else nullcontext()
+        self._writer: AbstractContextManager[Any] = (
+            _Turn(f"{self.engine.url.database}-turn") if self.is_embedded else nullcontext()
+        )
 
     def read(self) -> Connection:
         return self._reader.connect()
@@ -55,6 +59,27 @@ class Database:
     def close(self) -> None:
         self.engine.dispose()
         self._reader.dispose()
+
+
+class _Turn:
+    """SQLite makes a second writer sleep and retry. Locks hand over at once."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._lock = threading.Lock()
+
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        return Path(self._path).open("ab")
+
+    def __enter__(self) -> None:
+        file = self._file
+        self._lock.acquire()
+        fcntl.flock(file, fcntl.LOCK_EX)
+
+    def __exit__(self, *_: object) -> None:
+        fcntl.flock(self._file, fcntl.LOCK_UN)
+        self._lock.release()
 
 
 def insert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
