@@ -48,6 +48,11 @@ def test_the_quickstart_labels_a_table_in_ten_lines(run):
     assert sum(int(row["label"]) == label for row, label in zip(rows, truth, strict=True)) > 0.9 * len(truth)
 
 
+def test_the_readme(run):
+    _, folder = run("../README", "python")
+    assert len((folder / "labels.csv").read_text().splitlines()) == 1 + 1_797
+
+
 def test_the_quickstart_with_curl(run):
     printed, folder = run("quickstart", "bash")
     assert printed.count('{"kind":"query"') == 2
