@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from stopwise.core.learning import Learner, fit
 from stopwise.core.pool import Arrays, Floats, Indices
 
-_FOLDS = 5
-_ROUNDS = 3
+_MANY = 2_000
+"""With more labels, fewer folds and rounds find as many slips."""
 _SLIP_RATE = 0.05
 _DISTRUST = 0.3
 """A label with a higher chance of being wrong is left out of the next round's training."""
@@ -37,12 +37,13 @@ def _judge(learner: Learner, items: Indices, labels: Indices, classes: int, rows
     """Out-of-fold probabilities for `rows`. Later rounds train without what earlier ones distrust."""
     rng = np.random.default_rng(learner.seed)
     trusted, rounds = np.ones(len(items), bool), []
-    for _ in range(_ROUNDS):
+    fold_count, round_count = (3, 2) if len(items) > _MANY else (5, 3)
+    for _ in range(round_count):
         # Each class is dealt out in turn, so that a rare one is in every fold's training.
         folds = np.full(len(items), -1)
-        folds[rows[np.lexsort((rng.random(len(rows)), labels[rows]))]] = np.arange(len(rows)) % _FOLDS
+        folds[rows[np.lexsort((rng.random(len(rows)), labels[rows]))]] = np.arange(len(rows)) % fold_count
         chances = np.empty((len(rows), classes))
-        for fold in range(min(_FOLDS, len(rows))):
+        for fold in range(min(fold_count, len(rows))):
             known = np.sort(rng.permutation(np.flatnonzero(trusted & (folds != fold)))[:_MOST_TRAINING])
             model, held_out = fit(learner, items[known], labels[known], classes), folds[rows] == fold
             chances[held_out] = model.probabilities(learner.features, items[rows[held_out]])

@@ -32,7 +32,7 @@ export function classesCard(queue, { me, refresh }) {
         )
       : h("p.soft", "Annotators add classes as they find them."),
     queue.unseen_share !== null &&
-      h("p.soft", `About ${percent(queue.unseen_share)} of the items are in classes that have not turned up.`),
+      h("p.soft", `About ${percent(queue.unseen_share)} of the items may be in classes not yet seen.`),
   );
 }
 
