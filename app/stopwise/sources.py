@@ -5,6 +5,7 @@ Tables and arrays are known by their methods, so that no library is imported for
 
 import os
 import zipfile
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -42,6 +43,10 @@ def _zip(folder: Path, path: Path) -> Path:
 
 
 def _write(data: Any, folder: Path) -> Path:
+    if hasattr(data, "to_frame"):
+        data = data.to_frame(data.name or "text")
+    if hasattr(data, "notna"):
+        data = _from_pandas(data)
     if hasattr(data, "write_parquet"):
         data.write_parquet(path := folder / "items.parquet")
     elif not hasattr(data, "columns") and getattr(data, "ndim", 0) > 1:
@@ -65,20 +70,30 @@ def _numbers(array: Any) -> Any:
     return array
 
 
+def _from_pandas(data: Any) -> Any:
+    """Polars' own conversion needs PyArrow, and refuses a column of mixed types."""
+    import numpy as np
+    import polars as pl
+
+    from stopwise.intake.table import as_series
+
+    frame = data.reset_index() if any(data.index.names) else data
+    names = list(map(str, frame.columns))
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InvalidInput("bad_data", f"Two columns are named {repeated[0]!r}.")
+
+    def converted(column: Any) -> pl.Series:
+        if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu":
+            return pl.Series(column.to_numpy())
+        cells = column.astype(object).where(column.notna(), None)
+        return as_series([cell.tolist() if hasattr(cell, "tolist") else cell for cell in cells])
+
+    return pl.DataFrame(
+        {name: converted(column) for name, (_, column) in zip(names, frame.items(), strict=True)}
+    )
+
+
 def _records(data: Any) -> list[Any]:
-    if hasattr(data, "to_frame"):
-        data = data.to_frame(data.name or "text")
-    if hasattr(data, "to_dicts"):
-        return list(data.to_dicts())
-    if hasattr(data, "notna"):
-        frame = data.reset_index() if any(data.index.names) else data
-        if frame.columns.has_duplicates:
-            raise InvalidInput(
-                "bad_data", f"Two columns are named {frame.columns[frame.columns.duplicated()][0]!r}."
-            )
-        return list(
-            frame.rename(columns=str).astype(object).where(frame.notna().to_numpy(), None).to_dict("records")
-        )
     if isinstance(data, Iterable) and not isinstance(data, Mapping | bytes):
         rows = [{"text": str(row)} if isinstance(row, str) else row for row in data]
         if all(isinstance(row, Mapping) for row in rows):

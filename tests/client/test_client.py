@@ -146,3 +146,21 @@ assert "httpx" not in sys.modules
 stopwise.Client
 assert not {"numpy", "polars", "pandas", "numba", "sklearn", "sqlalchemy", "fastapi"} & set(sys.modules)"""
     assert b"download-model" in subprocess.check_output([sys.executable, "-c", script])
+
+
+def test_a_frames_odd_columns_arrive_as_they_read(client):
+    columns = {
+        0: pd.array([1, None, 3], "Int64"),
+        "mixed": [1.5, "many", None],
+        "when": pd.to_datetime(["2024-01-31", None, "2024-03-02"]),
+        "flag": [True, False, True],
+        "kind": pd.Categorical(["x", "y", None]),
+        "vector": list(np.eye(3)),
+    }
+    report = client.upload(name := unique_name(), pd.DataFrame(columns)).report
+    kinds = [column.read_as for column in report.columns]
+    assert kinds == ["number", "category", "date", "category", "category", "vector"]
+    fields = client.create_queue(name, classes=["a", "b"], gamma=0.1).item("0").item.fields
+    assert fields == {"0": 1, "mixed": "1.5", "when": "2024-01-31", "flag": "true", "kind": "x"}
+    with pytest.raises(errors.InvalidInput, match="no data rows"):
+        client.upload(unique_name(), pd.DataFrame())
