@@ -15,7 +15,8 @@ from benchmarks.defaults.fit import fit
 from benchmarks.defaults.lessons import PRACTICE_RUNS, Lessons, gather
 from benchmarks.defaults.runs import Record, kept
 from benchmarks.defaults.scoring import GAMMAS
-from stopwise.simulation.parallel import cores, in_parallel
+from stopwise.cores import cores
+from stopwise.simulation.parallel import in_parallel
 from stopwise.stopping._auto.prior import Prior, shipped
 
 SEEDS = {

@@ -6,7 +6,8 @@ import numpy as np
 from stopwise import methods
 from stopwise.contract.spec import QueueSpec
 from stopwise.core.rule import Observation, Tally, Terms
-from stopwise.simulation.parallel import cores, in_parallel
+from stopwise.cores import cores
+from stopwise.simulation.parallel import in_parallel
 from stopwise.stopping._belief import Belief, Curves
 
 GAMMAS = (2e-2, 6e-3, 2e-3, 6e-4, 2e-4)

@@ -5,8 +5,8 @@ import pytest
 from scipy.stats import norm
 
 from stopwise import methods
+from stopwise.core.learning import softmax
 from stopwise.learners._gp.kernel import targets
-from stopwise.learners.gp import softmax
 from stopwise.sampling import _posterior
 from stopwise.sampling.emoc import Emoc
 from stopwise.sampling.emoc_01 import DecisionEmoc

@@ -72,6 +72,12 @@ def mistake_costs(spec: QueueSpec) -> Floats | None:
     return costs
 
 
+def softmax(scores: Floats) -> Floats:
+    shares: Floats = np.exp(scores - scores.max(axis=1, keepdims=True))
+    shares /= shares.sum(axis=1, keepdims=True)
+    return shares
+
+
 def choose(probabilities: Floats, costs: Floats | None) -> tuple[Indices, Floats]:
     """The class with the least expected cost for each row, and its probability."""
     chosen = probabilities.argmax(axis=1) if costs is None else (probabilities @ costs).argmin(axis=1)

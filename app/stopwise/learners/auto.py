@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stopwise.core.learning import Learner
+from stopwise.core.learning import Learner, softmax
 from stopwise.core.pool import Arrays, Features, Floats, Indices
 from stopwise.core.space import squared_distances
 from stopwise.learners._auto import ridge
@@ -12,7 +12,7 @@ from stopwise.learners._auto.forest import LANES, Forest, grow
 from stopwise.learners._auto.graph import Landmarks, spread
 from stopwise.learners._auto.scale import Matrix, Scale
 from stopwise.learners._auto.space import Space
-from stopwise.learners._auto.stack import softmax, weigh
+from stopwise.learners._auto.stack import weigh
 
 _TREES = 64
 _TRIED_SHARE = 0.5

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stopwise.core.learning import Learner, Model
+from stopwise.core.learning import Learner, Model, softmax
 from stopwise.core.pool import Arrays, Features, Floats, Indices
 from stopwise.core.space import Points, Scaling, chunks, scaling_of, squared_distances
 from stopwise.learners._gp.factor import Factor
@@ -92,12 +92,6 @@ class GaussianProcess(Learner):
         sharpness, gain = arrays["settings"].tolist()
         scaling = Scaling(arrays["centre"], arrays["factor"])
         return Regression(scaling, arrays["centres"], arrays["coefficients"], sharpness, gain, arrays["seen"])
-
-
-def softmax(logits: Floats) -> Floats:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    chances: Floats = odds / odds.sum(axis=1, keepdims=True)
-    return chances
 
 
 def _fit_gain(scores: Floats, labels: Indices) -> float:

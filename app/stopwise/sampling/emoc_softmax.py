@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from stopwise.core.learning import softmax
 from stopwise.core.pool import Floats, Indices
 from stopwise.learners._gp.kernel import targets
-from stopwise.learners.gp import softmax
 from stopwise.sampling._posterior import Posterior
 from stopwise.sampling.emoc import Emoc
 

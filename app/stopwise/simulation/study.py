@@ -12,10 +12,11 @@ from stopwise import methods
 from stopwise.contract.datasets import ReadOptions
 from stopwise.contract.spec import QueueSpec
 from stopwise.core.pool import Pool
+from stopwise.cores import cores
 from stopwise.errors import InvalidInput
 from stopwise.simulation import summary
 from stopwise.simulation.data import Data, class_counts, read
-from stopwise.simulation.parallel import cores, in_parallel
+from stopwise.simulation.parallel import in_parallel
 from stopwise.simulation.replay import Conditions
 from stopwise.simulation.settings import Settings, checked
 from stopwise.simulation.summary import HINDSIGHT, ORACLE, Simulation

@@ -1,6 +1,5 @@
 """Uses every core, and keeps what grows with the number of images out of memory."""
 
-import os
 import tempfile
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +8,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from stopwise.cores import cores
 
 Given = TypeVar("Given")
 Made = TypeVar("Made")
@@ -19,8 +20,7 @@ _MOST_THREADS = 8
 
 def in_threads(function: Callable[[Given], Made], inputs: Iterable[Given]) -> list[Made]:
     """Pillow, OpenCV, ONNX Runtime and the kernels all release the interpreter's lock."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with ThreadPoolExecutor(min(cores, _MOST_THREADS)) as pool:
+    with ThreadPoolExecutor(min(cores(), _MOST_THREADS)) as pool:
         return list(pool.map(function, inputs))
 
 

@@ -11,12 +11,6 @@ _MAX_CELLS = 50_000
 _MIN_ROWS = 300
 
 
-def softmax(scores: Floats) -> Floats:
-    shares: Floats = np.exp(scores - scores.max(axis=1, keepdims=True))
-    shares /= shares.sum(axis=1, keepdims=True)
-    return shares
-
-
 def weigh(held_out: list[Floats], labels: Indices, prior: Floats) -> Floats:
     """The most probable weights, none negative, for a softmax over the weighted sum of the members' scores.
 

@@ -12,13 +12,14 @@ from tqdm import tqdm
 from stopwise import methods
 from stopwise.contract.datasets import ReadOptions
 from stopwise.contract.spec import QueueSpec
+from stopwise.cores import cores
 from stopwise.errors import InvalidInput
 from stopwise.simulation.data import Data, class_counts, load
 from stopwise.simulation.discovery.results import Discovery
 from stopwise.simulation.discovery.scenario import MADE_JUNK, Scenario
 from stopwise.simulation.discovery.settings import Settings
 from stopwise.simulation.discovery.trace import Job, trace
-from stopwise.simulation.parallel import cores, in_parallel
+from stopwise.simulation.parallel import in_parallel
 from stopwise.simulation.replay import MakeSampler
 from stopwise.simulation.settings import checked
 
