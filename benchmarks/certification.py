@@ -12,13 +12,13 @@ import numpy as np
 from scipy.special import betaincinv
 
 from benchmarks.vision import sets
-from stopwise.certification import bound
-from stopwise.certification.effort import Effort
 from stopwise.contract.datasets import ReadOptions
 from stopwise.contract.spec import QueueSpec
-from stopwise.core.frozen import certified
 from stopwise.core.learning import fit
-from stopwise.features.prepare import prepare
+from stopwise.features.reading import prepare
+from stopwise.goals.dataset import bound
+from stopwise.goals.dataset.audit_state import certified
+from stopwise.goals.dataset.effort import Effort
 from stopwise.learners.auto import Auto
 from stopwise.simulation.replay import Conditions, replay
 from stopwise.simulation.task import Task
@@ -42,9 +42,9 @@ def labelled(data, name):
 def task_of(data, name, seed, most):
     """Identical items get the first one's label, as they would from an annotator."""
     pool = labelled(data, name)
-    rows = np.random.default_rng(seed).permutation(len(pool.twins))[:most]
+    rows = np.random.default_rng(seed).permutation(len(pool.duplicates))[:most]
     task = Task.of(pool, rows, rows[:0])
-    return Task(task.pool, [task.labels[twin] for twin in task.pool.twins])
+    return Task(task.pool, [task.labels[original] for original in task.pool.duplicates])
 
 
 def certify(task, limit, seed, growth, **methods):
@@ -53,11 +53,11 @@ def certify(task, limit, seed, growth, **methods):
     spec = QueueSpec(
         dataset="d", classes=sorted(set(task.labels)), goal=goal, seed=seed, stopping="never", **methods
     )
-    ledger = replay(task, spec, Conditions(growth=growth)).ledger
-    ranking = certified(ledger).ranking
+    state = replay(task, spec, Conditions(growth=growth)).state
+    ranking = certified(state).ranking
     kept = zip(ranking.items.tolist(), ranking.names(slice(None)), strict=True)
-    wrong = sum(item not in ledger.labels and name != task.labels[item] for item, name in kept)
-    return ledger.paid, wrong > limit * len(task.labels) + 1e-9
+    wrong = sum(item not in state.labels and name != task.labels[item] for item, name in kept)
+    return state.paid, wrong > limit * len(task.labels) + 1e-9
 
 
 def plain_recipe(task, seed):
@@ -69,7 +69,7 @@ def plain_recipe(task, seed):
     order, learner = pool.random_order(seed), Auto(pool.features, seed)
     most, few = order[: len(order) * 4 // 5], order[: len(order) // 5]
     full = fit(learner, most, truth[most], len(names)).probabilities(pool.features, order[len(most) :])
-    rest = pool.twins[~np.isin(pool.twins, few)]
+    rest = pool.duplicates[~np.isin(pool.duplicates, few)]
     chances = fit(learner, few, truth[few], len(names)).probabilities(pool.features, rest)
     ranks = np.argsort(-chances.max(axis=1), kind="stable")
     rest, wrong = rest[ranks], (chances.argmax(axis=1) != truth[rest])[ranks]
@@ -129,7 +129,7 @@ def exceedances(data, name, runs):
         task = task_of(data, name.removesuffix("-shuffled"), seed, 1_000)
         if name.endswith("-shuffled"):
             shuffled = np.random.default_rng(seed).permutation(task.labels)
-            task = Task(task.pool, shuffled[task.pool.twins].tolist())
+            task = Task(task.pool, shuffled[task.pool.duplicates].tolist())
         counts += [
             certify(task, limit, seed, 0.5, learner="adaboost", sampling="active")[1] for limit in LIMITS
         ]

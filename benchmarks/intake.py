@@ -15,11 +15,12 @@ import numpy as np
 import pandas
 import polars as pl
 
-from stopwise import Client, methods
+from stopwise import Client
 from stopwise.contract.datasets import ReadOptions
+from stopwise.core import methods
 from stopwise.core.pool import Features
-from stopwise.features.prepare import encode, prepare
-from stopwise.features.prepared import Context
+from stopwise.features.dataset import Context
+from stopwise.features.reading import encode, prepare
 from stopwise.features.text.sentences import DEFAULT_MODEL, MOST_TOKENS, load_encoder
 from tests.helpers import unique_name
 from tests.servers import serving

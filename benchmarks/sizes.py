@@ -12,10 +12,10 @@ import numpy as np
 import polars as pl
 
 from benchmarks.pages import time_loads
-from benchmarks.production.deployment import Deployment
 from benchmarks.production.load import DEFAULTS, prefill
 from stopwise import Client
 from tests.helpers import Queue
+from tests.production.deployment import Deployment
 from tests.servers import TOKEN, Server, run
 from tests.stores import children
 from tests.web.browser import chromium

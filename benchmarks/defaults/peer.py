@@ -9,10 +9,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.defaults.runs import kept
-from benchmarks.peers import peer_python
 from stopwise.core.pool import Pool
 from stopwise.simulation.task import Task
 from stopwise.stopping._auto.signals import checkpoints
+from tests.peers import peer_python
 
 LEARNERS = ("forest", "logistic")
 _MOST_LABELS = 1_600
@@ -43,7 +43,7 @@ def recorded(learner: str, table: str, labelled: Pool, seed: int) -> dict:
 
 
 def _run(learner: str, labelled: Pool, seed: int) -> dict:
-    task, codes = Task.split(labelled, seed), {name: code for code, name in enumerate(labelled.given_names)}
+    task, codes = Task.split(labelled, seed), {name: code for code, name in enumerate(labelled.known_names)}
     return ask(
         "run",
         learner,

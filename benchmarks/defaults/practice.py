@@ -28,20 +28,20 @@ def _run(seed: int) -> Run:
     if seed % 12 == 0:
         labelled = _blur(labelled, random)
     task = Task.split(labelled, seed, max_pool=random.choice([600, 1500, 2500, 4000], p=[0.1, 0.3, 0.3, 0.3]))
-    classes = list(labelled.given_names)
+    classes = list(labelled.known_names)
     learner, sampling = [("auto", "auto"), ("auto", "random"), ("adaboost", "auto"), ("adaboost", "random")][
         random.choice(4, p=[0.7, 0.2, 0.04, 0.06])
     ]
     weights = None
     if random.random() < 0.08:
-        rarest = classes[np.bincount(labelled.given).argmin()]
+        rarest = classes[np.bincount(labelled.known).argmin()]
         weight = float(random.choice([3, 10, 30]))
         weights = {rarest: {name: weight for name in classes if name != rarest}}
     if random.random() < 0.08:
         given = np.full(len(task.labels), -1)
         count = int(np.exp(random.uniform(np.log(10), np.log(len(given) / 3))))
         given[:count] = [classes.index(name) for name in task.labels[:count]]
-        task = replace(task, pool=replace(task.pool, given=given, given_names=classes))
+        task = replace(task, pool=replace(task.pool, known=given, known_names=classes))
     spec = QueueSpec(
         dataset="practice",
         classes=classes,
@@ -58,7 +58,7 @@ def _run(seed: int) -> Run:
 
 def _vary(pool: Pool, random: np.random.Generator) -> Pool:
     """The table as it is, or another problem on its rows."""
-    matrix, labels = pool.features.matrix, pool.given
+    matrix, labels = pool.features.matrix, pool.known
     kinds = {
         "plain": 0.4,
         "few": 0.08,
@@ -98,16 +98,16 @@ def _vary(pool: Pool, random: np.random.Generator) -> Pool:
     names, labels = np.unique(labels[rows], return_inverse=True)
     if len(names) < 2 or len(rows) < 150:
         return pool
-    return Pool(Features(matrix[rows]), pool.twins[rows], labels, [str(name) for name in names])
+    return Pool(Features(matrix[rows]), pool.duplicates[rows], labels, [str(name) for name in names])
 
 
 def _blur(pool: Pool, random: np.random.Generator) -> Pool:
     """Shuffles the labels on one side of a plane, or all: data in which some items tell nothing."""
-    matrix, labels = pool.features.matrix, pool.given.copy()
+    matrix, labels = pool.features.matrix, pool.known.copy()
     side = matrix / (matrix.std(axis=0) + 1e-6) @ random.normal(size=matrix.shape[1])
     blurred = np.argsort(side)[: round(min(random.uniform(0.2, 1.4), 1) * len(side))]
     labels[blurred] = random.permutation(labels)[: len(blurred)]
-    return replace(pool, given=labels)
+    return replace(pool, known=labels)
 
 
 def _clusters(random: np.random.Generator) -> Pool:

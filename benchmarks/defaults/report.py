@@ -15,7 +15,7 @@ from benchmarks.defaults.fit import fit
 from benchmarks.defaults.lessons import PRACTICE_RUNS, Lessons, gather
 from benchmarks.defaults.runs import Record, kept
 from benchmarks.defaults.scoring import GAMMAS
-from stopwise.cores import cores
+from stopwise.features.cores import cores
 from stopwise.simulation.parallel import in_parallel
 from stopwise.stopping._auto.prior import Prior, shipped
 
@@ -58,7 +58,7 @@ class Report:
         theirs = self._stops("thesis", "obsv", SEEDS["thesis"])
         ratios = ours[:, : SEEDS["thesis"], :, COST].mean(axis=1) / theirs[..., COST].mean(axis=1)
         extra, covered = costs / best - 1, ours[..., COVERED].mean(axis=1)
-        binary = [len(tables.scored(self.data, name).given_names) == 2 for name in self.tables]
+        binary = [len(tables.scored(self.data, name).known_names) == 2 for name in self.tables]
         slices = {name: np.s_[at] for at, name in enumerate(self.tables)}
         slices |= {f"gamma {gamma:g}": np.s_[:, at] for at, gamma in enumerate(GAMMAS)}
         slices |= {"Two classes": np.s_[binary], "All": np.s_[:]}
@@ -127,7 +127,7 @@ class Report:
 
     def hardships(self) -> None:
         rows, seeds = [], SEEDS["hardships"]
-        some = [name for name in self.tables if len(tables.scored(self.data, name).given) > 3_000][::2]
+        some = [name for name in self.tables if len(tables.scored(self.data, name).known) > 3_000][::2]
         for name in ("wrong", "minority", "noise"):
             ours, theirs = (
                 self._stops(setup, rule, seeds, some).mean(axis=1)[:, _DEAR]

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.defaults.tables import RESULTS
 from stopwise.contract.spec import QueueSpec
-from stopwise.core.events import Measured
+from stopwise.queues.events import Measured
 from stopwise.sampling.auto import Auto
 from stopwise.simulation.replay import Conditions, Run, replay
 from stopwise.simulation.task import Task
@@ -52,24 +52,24 @@ class Record:
 
     @classmethod
     def of(cls, run: Run) -> "Record":
-        ledger, pool = run.ledger, run.task.pool
-        codes = {name: code for code, name in enumerate(ledger.spec.classes)}
+        state, pool = run.state, run.task.pool
+        codes = {name: code for code, name in enumerate(state.spec.classes)}
         answers, readings, measured_at = [], [], []
-        for step in ledger.trail:
+        for step in state.trail:
             if isinstance(step, Measured):
                 readings.append(step.signals)
                 measured_at.append(len(answers))
             else:
-                stamp = ledger.stamps[step.item]
+                stamp = state.draws[step.item]
                 answers.append(
                     (codes[step.name], codes[stamp.prediction], stamp.trained_on, stamp.lane == "random")
                 )
         names = sorted({name for reading in readings for name in reading})
         paid = sorted(run.errors)
         parts = (
-            ledger.spec.model_dump_json(),
+            state.spec.model_dump_json(),
             pool.distinct,
-            np.array([codes[name] for name in pool.given_labels().values()], int),
+            np.array([codes[name] for name in pool.known_labels().values()], int),
             paid,
             [run.errors[count] for count in paid],
             np.array(answers, np.int32),

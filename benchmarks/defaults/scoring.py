@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.defaults.runs import Record
-from stopwise import methods
+from stopwise.core import methods
 from stopwise.core.assessor import Assessor
-from stopwise.core.events import Measured, Stamp
-from stopwise.core.ledger import Label, Ledger
 from stopwise.core.pool import Features, Pool
-from stopwise.core.results import Outlook
+from stopwise.queues.events import DrawRecord, Measured
+from stopwise.queues.results import Outlook
+from stopwise.queues.state import Label, QueueState
 from stopwise.stopping._auto.prior import Prior
 
 GAMMAS = np.array([3e-3, 1e-3, 3e-4, 1e-4, 3e-5])
@@ -28,10 +28,10 @@ class Stop:
 
 
 def stops(record: Record, rule: str, prior: Prior | None = None, gammas=GAMMAS) -> list[Stop]:
-    ledger, found = ledger_of(record, prior if rule == "auto" else None), []
+    state, found = state_of(record, prior if rule == "auto" else None), []
     for gamma in gammas:
         assessor = assessor_of(record, rule, gamma)
-        stop = assessor.advance(ledger, until_stop=True)
+        stop = assessor.advance(state, until_stop=True)
         paid = len(record.answers) if stop is None else stop
         error, now = float(record.error_at(paid)), outlook_of(assessor).now
         cut_short = stop is None and paid + len(record.imported) < record.pool_size
@@ -51,21 +51,21 @@ def assessor_of(record: Record, rule: str, gamma: float) -> Assessor:
     return Assessor(pool, methods.load("stopping", rule), methods.load("sampling", spec.sampling)(spec), spec)
 
 
-def ledger_of(record: Record, prior: Prior | None) -> Ledger:
-    ledger = Ledger(record.settings())
-    classes = ledger.spec.classes
+def state_of(record: Record, prior: Prior | None) -> QueueState:
+    state = QueueState(record.settings())
+    classes = state.spec.classes
     readings = dict(zip(record.measured_at.tolist(), record.readings(), strict=True)) if prior else {}
     for paid, answer in enumerate([*record.answers.tolist(), None]):
         item = len(record.imported) + paid
         if paid in readings:
-            ledger.trail.append(Measured(0, item, prior.forecast(readings[paid])))
+            state.trail.append(Measured(0, item, prior.forecast(readings[paid])))
         if answer:
             actual, predicted, trained_on, is_random = answer
-            ledger.trail.append(Label(item, classes[actual], "a1"))
-            ledger.stamps[item] = Stamp(
+            state.trail.append(Label(item, classes[actual], "a1"))
+            state.draws[item] = DrawRecord(
                 "random" if is_random else "active", classes[predicted], 0, trained_on
             )
-    return ledger
+    return state
 
 
 def best(records: list[Record], starts: list[int] | None = None, end: int = 10**9) -> np.ndarray:

@@ -30,15 +30,17 @@ class _Margin(Paced):
 
 def _rare(pool: Pool, seed: int) -> Pool:
     """The second commonest class, thinned to 2% of the rows, against all others."""
-    is_rare = pool.given == np.argsort(np.bincount(pool.given))[-2]
+    is_rare = pool.known == np.argsort(np.bincount(pool.known))[-2]
     rare, rest = np.flatnonzero(is_rare), np.flatnonzero(~is_rare)
     rows = np.append(rest, np.random.default_rng(seed).permutation(rare)[: round(len(rest) / 49)])
-    return Pool(Features(pool.features.matrix[rows]), pool.twins[rows], is_rare[rows] * 1, ["usual", "rare"])
+    return Pool(
+        Features(pool.features.matrix[rows]), pool.duplicates[rows], is_rare[rows] * 1, ["usual", "rare"]
+    )
 
 
 def _shuffled(pool: Pool, seed: int) -> Pool:
     return Pool(
-        pool.features, pool.twins, np.random.default_rng(seed).permutation(pool.given), pool.given_names
+        pool.features, pool.duplicates, np.random.default_rng(seed).permutation(pool.known), pool.known_names
     )
 
 
@@ -98,7 +100,7 @@ PACES = {
 
 
 def spec_of(labelled: Pool, seed: int, **settings) -> QueueSpec:
-    plain = {"dataset": "benchmark", "classes": list(labelled.given_names), "gamma": 0, "stopping": "never"}
+    plain = {"dataset": "benchmark", "classes": list(labelled.known_names), "gamma": 0, "stopping": "never"}
     return QueueSpec(**plain | settings, seed=seed)
 
 
@@ -119,7 +121,7 @@ def paced(data: Path, pace: str, table: str, seed: int) -> np.ndarray:
         labelled, (lag, conditions) = tables.scored(data, table), PACES[pace]
         spec = spec_of(labelled, seed, gamma=3e-4, stopping="auto", max_lag=lag)
         run = replay(Task.split(labelled, seed), spec, conditions)
-        return {"outcome": [run.ledger.paid, run.errors[run.ledger.paid] + spec.gamma * run.ledger.paid]}
+        return {"outcome": [run.state.paid, run.errors[run.state.paid] + spec.gamma * run.state.paid]}
 
     return kept(f"pace-{list(PACES).index(pace)}", f"{table}-{seed}", outcome)["outcome"]
 

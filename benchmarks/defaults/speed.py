@@ -11,11 +11,11 @@ from benchmarks.defaults import peer
 from stopwise.contract.spec import QueueSpec
 from stopwise.core import planner
 from stopwise.core.assessor import Assessor
-from stopwise.core.events import Answered, Imported, Leased, Measured, Stamp
-from stopwise.core.ledger import Ledger
 from stopwise.core.pool import Features, Pool
 from stopwise.core.trainer import Trainer
 from stopwise.learners.auto import Auto as Learner
+from stopwise.queues.events import Answered, DrawRecord, Imported, Leased, Measured
+from stopwise.queues.state import QueueState
 from stopwise.sampling.auto import Auto as Sampler
 from stopwise.stopping._auto.signals import checkpoints
 from stopwise.stopping.auto import Auto as Rule
@@ -24,13 +24,13 @@ from stopwise.stopping.auto import Auto as Rule
 def seconds_per_label(pool: Pool, labels: np.ndarray, size: int, learner: Learner) -> list[float]:
     """For the five labels up to `size`, after a worker has kept up with those before."""
     spec = QueueSpec(dataset="speed", classes=[str(code) for code in range(labels.max() + 1)], gamma=1e-4)
-    ledger, trainer, sampler, gauge = Ledger(spec), Trainer(pool, learner, 0), Sampler(spec), Rule.gauge()
+    state, trainer, sampler, gauge = QueueState(spec), Trainer(pool, learner, 0), Sampler(spec), Rule.gauge()
     seconds = []
     for known in [*checkpoints(size - 6)[-7:], *range(size - 5, size + 1)]:
-        ledger.apply(Imported(0, {item: str(labels[item]) for item in range(len(ledger.labels), known)}))
+        state.apply(Imported(0, {item: str(labels[item]) for item in range(len(state.labels), known)}))
         start = time.perf_counter()
-        training = trainer.train(ledger)
-        planner.plan(ledger, training, sampler)
+        training = trainer.train(state)
+        planner.plan(state, training, sampler)
         gauge(training)
         seconds.append(time.perf_counter() - start)
     return seconds[-5:]
@@ -39,19 +39,19 @@ def seconds_per_label(pool: Pool, labels: np.ndarray, size: int, learner: Learne
 def rule_seconds(pool: Pool, labels: np.ndarray) -> tuple[float, float]:
     """To replay 5,000 labels with a measurement after each, and to give one outlook."""
     spec = QueueSpec(dataset="speed", classes=[str(code) for code in range(labels.max() + 1)], gamma=1e-9)
-    ledger, known = (
-        Ledger(spec),
-        Ledger(spec, [Imported(0, {item: str(labels[item]) for item in range(100)})]),
+    state, known = (
+        QueueState(spec),
+        QueueState(spec, [Imported(0, {item: str(labels[item]) for item in range(100)})]),
     )
     signals = Rule.gauge()(Trainer(pool, Learner(pool.features, 0), 0).train(known))
     sizes = np.array(checkpoints(5_000))
     for item in range(5_000):
-        ledger.apply(Leased(0, item, "a", 1, Stamp("active" if item % 20 else "random", "0", 0.5, item)))
-        ledger.apply(Answered(0, item, "a", 0, str(labels[item])))
-        ledger.apply(Measured(0, item + 1, signals | {"auto_size": float(sizes[sizes <= item + 1][-1])}))
+        state.apply(Leased(0, item, "a", 1, DrawRecord("active" if item % 20 else "random", "0", 0.5, item)))
+        state.apply(Answered(0, item, "a", 0, str(labels[item])))
+        state.apply(Measured(0, item + 1, signals | {"auto_size": float(sizes[sizes <= item + 1][-1])}))
     assessor = Assessor(pool, Rule, Sampler(spec))
-    return timeit(lambda: assessor.advance(ledger), number=1), timeit(
-        lambda: assessor.assess(ledger), number=20
+    return timeit(lambda: assessor.advance(state), number=1), timeit(
+        lambda: assessor.assess(state), number=20
     ) / 20
 
 

@@ -60,7 +60,7 @@ def _prepared(key: str, read) -> Pool:
     """The table as the service would prepare it, kept so that all runs see the same features."""
     path = RESULTS / "tables" / f"{key}.npz"
     if not path.exists():
-        from stopwise.features.prepare import prepare
+        from stopwise.features.reading import prepare
 
         with TemporaryDirectory() as folder:
             file = Path(folder, "upload")
@@ -68,7 +68,11 @@ def _prepared(key: str, read) -> Pool:
             pool = prepare(file, file.name, ReadOptions(label_column="label")).pool
         path.parent.mkdir(parents=True, exist_ok=True)
         np.savez(
-            path, matrix=pool.features.matrix, twins=pool.twins, given=pool.given, names=pool.given_names
+            path,
+            matrix=pool.features.matrix,
+            duplicates=pool.duplicates,
+            known=pool.known,
+            names=pool.known_names,
         )
     with np.load(path) as saved:
-        return Pool(Features(saved["matrix"]), saved["twins"], saved["given"], saved["names"].tolist())
+        return Pool(Features(saved["matrix"]), saved["duplicates"], saved["known"], saved["names"].tolist())

@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.discovery import sets
-from stopwise import methods
+from stopwise.core import methods
 from stopwise.simulation.discovery.study import jobs
 from stopwise.simulation.replay import Conditions, replay
 from stopwise.stopping.never import Never
@@ -21,8 +21,8 @@ def run(data, runs):
 
 def _measure(job):
     run = replay(job.task, job.spec, Conditions(growth=0.1), sampler=job.sampler, rule=Never)
-    labels, order, ledger = np.array(job.task.labels, object), run.training.order, run.ledger
-    drawn = np.isin(order, [item for item, stamp in ledger.stamps.items() if stamp.lane == "random"])
+    labels, order, state = np.array(job.task.labels, object), run.training.order, run.state
+    drawn = np.isin(order, [item for item, stamp in state.draws.items() if stamp.lane == "random"])
     reached = order[: np.flatnonzero(drawn)[-1] + 1]
     is_junk, drawn = np.equal(labels[reached], None), drawn[: len(reached)]
     # A model that has seen none of these items scores the draws, and what a plain lane would have drawn.
@@ -31,7 +31,7 @@ def _measure(job):
         run.training.items[unseen], run.training.labels[unseen], run.training.classes
     )
     chosen = model.probabilities(job.task.pool.features, reached).argmax(axis=1)
-    wrong = np.array(ledger.spec.classes, object)[chosen] != labels[reached]
+    wrong = np.array(state.spec.classes, object)[chosen] != labels[reached]
     return (
         is_junk[drawn].mean(),
         1 - drawn[~is_junk].mean(),

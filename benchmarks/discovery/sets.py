@@ -10,10 +10,10 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from stopwise import methods
 from stopwise.contract.datasets import ReadOptions
+from stopwise.core import methods
 from stopwise.core.pool import Features, Pool
-from stopwise.features.prepare import prepare
+from stopwise.features.reading import prepare
 from stopwise.simulation.discovery.scenario import Scenario
 from stopwise.simulation.discovery.settings import Settings
 from stopwise.simulation.discovery.study import jobs
@@ -30,7 +30,7 @@ def scenario(data, name, **settings):
         return Scenario(prepared(data, name), Settings(**settings), junk)
     if name == "banking77":
         pool = prepared(data, name)
-        junk = pool.features.matrix[np.unique(pool.twins[pool.given < 0])]
+        junk = pool.features.matrix[np.unique(pool.duplicates[pool.known < 0])]
         return Scenario(pool, Settings(**settings | {"tail": 1}), junk)
     usps = prepared(data, "usps")
     if name == "usps-scattered":
@@ -38,7 +38,7 @@ def scenario(data, name, **settings):
     # Transposed digits form ten clusters as tight as the real ones, and some look much like them.
     junk = usps.features.matrix[::2].reshape(-1, 16, 16).transpose(0, 2, 1).reshape(-1, 256)
     return Scenario(
-        replace(usps, given=np.where(np.arange(len(usps.given)) % 2, usps.given, -1)),
+        replace(usps, known=np.where(np.arange(len(usps.known)) % 2, usps.known, -1)),
         Settings(**settings),
         junk,
     )
@@ -56,10 +56,10 @@ def prepared(data, name):
                 _requests_and_junk(data).write_csv(file := Path(folder, "requests.csv"))
             pool = prepare(file, file.name, options).pool
         RESULTS.mkdir(parents=True, exist_ok=True)
-        np.savez(path, pool.features.matrix, pool.twins, pool.given, pool.given_names)
+        np.savez(path, pool.features.matrix, pool.duplicates, pool.known, pool.known_names)
     with np.load(path) as saved:
-        matrix, twins, given, names = saved.values()
-    return Pool(Features(matrix), twins, given, names.tolist())
+        matrix, duplicates, given, names = saved.values()
+    return Pool(Features(matrix), duplicates, given, names.tolist())
 
 
 def _requests_and_junk(data):

@@ -10,12 +10,12 @@ from time import process_time
 import numpy as np
 
 from benchmarks.discovery import sets
-from benchmarks.peers import peer_python
 from stopwise.contract.spec import QueueSpec
 from stopwise.core.pool import Features, Pool
 from stopwise.simulation.replay import replay
 from stopwise.simulation.task import Task
 from stopwise.stopping.never import Never
+from tests.peers import peer_python
 
 _SET_UPS = [("gp", "emoc", 70), ("gp", "emoc", 600), ("gp", "emoc", 1_900), ("auto", "auto", 70)]
 _PICKS = 40
@@ -47,7 +47,7 @@ def _beside_peer(data):
         task = _with_labels(_task(data, size), 70)
         ours = np.median(_picks(task, "gp", "emoc")[1:])
         with TemporaryDirectory() as folder:
-            file, given = Path(folder, "pool.npz"), task.pool.given
+            file, given = Path(folder, "pool.npz"), task.pool.known
             np.savez(file, task.pool.features.matrix, given, np.flatnonzero(given < 0)[:tried])
             command = [python, Path(__file__).with_name("peer_side.py"), file]
             theirs = float(subprocess.check_output(command, env=os.environ | {"OMP_NUM_THREADS": "1"}))
@@ -76,11 +76,11 @@ def _with_labels(task, count):
     for item in [item for item, name in enumerate(task.labels[: 3 * count]) if name is not None][:count]:
         given[item] = names.index(task.labels[item])
     # New features, so that nothing prepared for an earlier run is reused.
-    return Task(Pool(Features(task.pool.features.matrix), task.pool.twins, given, names), task.labels)
+    return Task(Pool(Features(task.pool.features.matrix), task.pool.duplicates, given, names), task.labels)
 
 
 def _picks(task, learner, sampling, count=_PICKS):
-    methods = {"learner": learner, "sampling": sampling, "classes": list(task.pool.given_names)}
+    methods = {"learner": learner, "sampling": sampling, "classes": list(task.pool.known_names)}
     spec = QueueSpec(dataset="speed", open_classes=True, gamma=0, budget=count, **methods)
     times = [process_time()]
     replay(task, spec, rule=Never, gauges=[lambda training: times.append(process_time()) or {}])

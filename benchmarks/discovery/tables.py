@@ -4,8 +4,8 @@ import numpy as np
 from scipy.stats import sem
 
 from benchmarks.defaults import tables
-from stopwise import methods
 from stopwise.contract.spec import QueueSpec
+from stopwise.core import methods
 from stopwise.simulation.replay import Conditions, replay
 from stopwise.simulation.task import Task
 
@@ -22,7 +22,7 @@ def run(data, runs):
         for name in tables.scored_names(data):
             pool = tables.scored(data, name)
             classes = (
-                {"classes": list(pool.given_names)} if title == "declared classes" else {"open_classes": True}
+                {"classes": list(pool.known_names)} if title == "declared classes" else {"open_classes": True}
             )
             specs = [QueueSpec(dataset=name, gamma=_GAMMA, seed=seed, **classes) for seed in range(seeds)]
             guided, plain = (
@@ -34,4 +34,4 @@ def run(data, runs):
 
 def _cost(pool, spec, sampler):
     result = replay(Task.split(pool, spec.seed), spec, Conditions(growth=0.1), sampler=sampler)
-    return result.error_at(result.ledger.paid) + _GAMMA * result.ledger.paid
+    return result.error_at(result.state.paid) + _GAMMA * result.state.paid

@@ -11,8 +11,8 @@ import numpy as np
 from sklearn.datasets import make_classification
 
 from benchmarks.loop import servers
-from benchmarks.peers import peer_python
 from tests.helpers import Queue, as_csv, upload
+from tests.peers import peer_python
 from tests.servers import serving
 
 START = 200

@@ -13,7 +13,7 @@ from stopwise.contract.datasets import ReadOptions
 from stopwise.contract.spec import QueueSpec
 from stopwise.core.pool import Features
 from stopwise.core.rule import Observation, Tally, Terms
-from stopwise.features.prepare import prepare
+from stopwise.features.reading import prepare
 from stopwise.learners.adaboost import AdaBoost
 from stopwise.stopping.obsv import Obsv
 
@@ -23,8 +23,8 @@ SHUFFLES = 10
 def boosting(pool, size):
     ours, theirs, errors = [], [], []
     for seed in range(SHUFFLES):
-        order = np.random.default_rng(seed).permutation(len(pool.twins))
-        features, labels = Features(pool.features.matrix[order]), pool.given[order]
+        order = np.random.default_rng(seed).permutation(len(pool.duplicates))
+        features, labels = Features(pool.features.matrix[order]), pool.known[order]
         train, test = np.arange(size), np.arange(3_000, len(order))
         learner = AdaBoost(features, 0)
         model = learner.fit(train, labels[train], 2)

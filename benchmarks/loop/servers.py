@@ -13,8 +13,8 @@ from urllib.parse import urlencode
 
 import httpx
 
-from benchmarks.peers import peer_python
 from tests.helpers import Queue
+from tests.peers import peer_python
 from tests.servers import TOKEN
 
 

@@ -18,12 +18,12 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import select
 
-from benchmarks.production.annotators import Crew
-from benchmarks.production.deployment import DATABASES, Deployment
-from stopwise.core.events import Answered, Leased, Stamp
-from stopwise.store import agenda, log
-from stopwise.store.tables import queues
+from stopwise.queues.events import Answered, DrawRecord, Leased
+from stopwise.server.store import job_queue, log
+from stopwise.server.store.tables import queues
 from tests.helpers import Queue, ok, upload
+from tests.production.annotators import Annotators
+from tests.production.deployment import DATABASES, Deployment
 from tests.stores import children
 
 # What `stopwise serve` does by itself, and one API process with `stopwise worker`.
@@ -44,13 +44,13 @@ def crew_for(parts, data, **spec):
     queue = Queue(parts.http, *data, **DEFAULTS | spec)
     queue.status()
     # With a token from the database, as annotators have, a request also pays for looking it up.
-    token = ok(parts.http.post("/v1/tokens", json={"role": "admin", "name": "crew"}))["token"]
-    return Crew(parts.urls, queue, token)
+    token = ok(parts.http.post("/v1/tokens", json={"role": "admin", "name": "annotators"}))["token"]
+    return Annotators(parts.urls, queue, token)
 
 
-async def timed(title, crew, answers):
+async def timed(title, annotators, answers):
     started = time.perf_counter()
-    seconds = await crew.label(answers, annotators=32)
+    seconds = await annotators.label(answers, annotators=32)
     rate = answers / (time.perf_counter() - started)
     p50, p99, worst = np.percentile(seconds, [50, 99, 100]) * 1e3
     print(
@@ -61,28 +61,28 @@ async def timed(title, crew, answers):
 
 async def one_queue(parts):
     data = table(parts, 100_000, 20)
-    crew = crew_for(parts, data)
-    await timed("default methods, answers 1 to 10,000", crew, 10_000)
+    annotators = crew_for(parts, data)
+    await timed("default methods, answers 1 to 10,000", annotators, 10_000)
     # With training out of the way, the request path alone sets the pace.
-    crew = crew_for(parts, data, learner="adaboost", sampling="mixed", stopping="never", max_lag=1_000)
-    await timed("AdaBoost and max_lag 1,000, answers 1 to 10,000", crew, 10_000)
+    annotators = crew_for(parts, data, learner="adaboost", sampling="mixed", stopping="never", max_lag=1_000)
+    await timed("AdaBoost and max_lag 1,000, answers 1 to 10,000", annotators, 10_000)
     if parts.redis:
         parts.redis.process.send_signal(signal.SIGSTOP)
-        await timed("3,000 more with Redis frozen", crew, 3_000)
+        await timed("3,000 more with Redis frozen", annotators, 3_000)
 
 
 async def many_queues(parts, seconds=20):
     data = table(parts, 5_000, 20)
     crews = [crew_for(parts, data) for _ in range(100)]
-    for crew in crews:
-        crew.allowed, crew.is_done = 4_000, True
-    work = asyncio.gather(*(crew.work(1) for crew in crews))
+    for annotators in crews:
+        annotators.allowed, annotators.is_done = 4_000, True
+    work = asyncio.gather(*(annotators.work(1) for annotators in crews))
     await asyncio.sleep(seconds)
-    counts = [len(crew.acknowledged) for crew in crews]
-    for crew in crews:
-        crew.allowed = 0
+    counts = [len(annotators.acknowledged) for annotators in crews]
+    for annotators in crews:
+        annotators.allowed = 0
     await work
-    worst = max(max(crew.seconds) for crew in crews)
+    worst = max(max(annotators.seconds) for annotators in crews)
     print(f"  {sum(counts) / seconds:.0f} answers/s; longest wait {worst:.1f} s")
     print(f"  answers a queue: least {min(counts)}, median {np.median(counts):.0f}, most {max(counts)}")
     started = time.perf_counter()
@@ -94,12 +94,14 @@ def prefill(parts, queue, labels):
     """Write a history straight into the log, with one item in twenty drawn at random."""
     events, now = [], time.time()
     for item, label in enumerate(queue.truth[:labels]):
-        stamp = Stamp("active" if item % 20 else "random", queue.truth[item - (item % 3 == 2)], 0.8, item)
+        stamp = DrawRecord(
+            "active" if item % 20 else "random", queue.truth[item - (item % 3 == 2)], 0.8, item
+        )
         events += [Leased(now, item, "earlier", now + 600, stamp), Answered(now, item, "earlier", 0, label)]
-    with parts.site().database.write() as connection:
+    with parts.app().database.write() as connection:
         queue_id = connection.scalar(select(queues.c.id).where(queues.c.name == queue.name))
         log.append(connection, queue_id, events)
-        agenda.request(connection, ["retrain", "assess"], queue_id)
+        job_queue.request(connection, ["retrain", "assess"], queue_id)
     assert queue.status()["labels"] == labels
 
 
@@ -109,10 +111,10 @@ async def scale(parts):
     prefill(parts, crews["long log"].queue, 50_000)
     seconds = {name: [] for name in crews}
     for _ in range(5):  # In turns, so that all three meet the same machine.
-        for name, crew in crews.items():
+        for name, annotators in crews.items():
             for other in crews.values():
                 other.queue.status()
-            seconds[name] += await crew.label(100)
+            seconds[name] += await annotators.label(100)
     for name, times in seconds.items():
         for average in (np.median, np.mean):
             ratio = average(times) / average(seconds["small"])

@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.defaults import tables
-from benchmarks.peers import peer_python
+from stopwise.consensus.suspects import rank
 from stopwise.core.pool import Features
-from stopwise.core.suspects import rank
 from stopwise.learners.auto import Auto
+from tests.peers import peer_python
 
 LABELS = 1_000
 CASES = Path(__file__).parents[1] / ".results" / "review"
@@ -24,9 +24,9 @@ RIVALS = ("logistic", "trees")
 def flipped_case(pool):
     """Distinct rows of classes that five folds can hold, with one label in twenty moved to another class."""
     rng = np.random.default_rng(0)
-    rows = rng.permutation(np.unique(pool.twins))[:LABELS]
-    rows = rows[np.bincount(pool.given[rows])[pool.given[rows]] >= 10]
-    classes, truth = np.unique(pool.given[rows], return_inverse=True)
+    rows = rng.permutation(np.unique(pool.duplicates))[:LABELS]
+    rows = rows[np.bincount(pool.known[rows])[pool.known[rows]] >= 10]
+    classes, truth = np.unique(pool.known[rows], return_inverse=True)
     wrong = rng.permutation(len(rows)) < round(0.05 * len(rows))
     labels = (truth + wrong * rng.integers(1, len(classes), len(rows))) % len(classes)
     return {"matrix": pool.features.matrix[rows], "labels": labels, "wrong": wrong}

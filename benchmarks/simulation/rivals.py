@@ -8,9 +8,9 @@ import click
 import numpy as np
 
 from benchmarks.simulation.peers import ask
-from stopwise import methods
 from stopwise.contract.datasets import ReadOptions
 from stopwise.contract.spec import QueueSpec
+from stopwise.core import methods
 from stopwise.sampling.eer import pool_sample
 from stopwise.simulation.data import load
 from stopwise.simulation.replay import replay
@@ -45,7 +45,7 @@ def main(data):
         for learner, sampling in product(("adaboost", "perceptron"), ("random", "active")):
             key = f"{table} {learner} {sampling}"
             setup = {"learner": learner, "sampling": sampling, "stopping": "never", "budget": 305}
-            spec = QueueSpec(dataset="d", classes=list(labelled.given_names), **setup)
+            spec = QueueSpec(dataset="d", classes=list(labelled.known_names), **setup)
             ours[key], sizes[key], rounds[key] = watch(Task.split(labelled, seed=0), spec)
 
     pairs = [

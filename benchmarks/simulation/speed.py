@@ -21,7 +21,7 @@ from stopwise.simulation.task import Task
 @click.option("--labels", default=1_000)
 def main(data, table, labels):
     labelled = load(data / "tables" / f"{table}.csv.gz", ReadOptions(label_column="label"))
-    task, classes = Task.split(labelled, seed=0), list(labelled.given_names)
+    task, classes = Task.split(labelled, seed=0), list(labelled.known_names)
     spec = QueueSpec(dataset="d", classes=classes, learner="adaboost", sampling="active", stopping="never")
     with threadpool_limits(1):
         replay(task, spec.model_copy(update={"budget": 20}))  # Loads the compiled kernels.

@@ -3,10 +3,10 @@
 import click
 import numpy as np
 
-from stopwise import methods
 from stopwise.contract.spec import QueueSpec
+from stopwise.core import methods
 from stopwise.core.rule import Observation, Tally, Terms
-from stopwise.cores import cores
+from stopwise.features.cores import cores
 from stopwise.simulation.parallel import in_parallel
 from stopwise.stopping._belief import Belief, Curves
 

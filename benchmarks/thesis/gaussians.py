@@ -59,10 +59,10 @@ def gaussians(runs):
         live = replay(task, spec, learner=NearestMean)
         whole = replay(task, spec.model_copy(update={"stopping": "never"}), learner=NearestMean)
         curves.append(np.array(list(whole.errors.values())) + GAMMA * np.arange(POOL + 1))
-        row = [live.ledger.paid, curves[-1].argmin(), curves[-1][live.ledger.paid], curves[-1].min()]
+        row = [live.state.paid, curves[-1].argmin(), curves[-1][live.state.paid], curves[-1].min()]
         for run in (live, whole):
-            believed = Assessor(task.pool, Obsv, run.sampler).assess(run.ledger).outlook.now.mean
-            row += [believed, run.errors[run.ledger.paid], abs(believed - run.errors[run.ledger.paid])]
+            believed = Assessor(task.pool, Obsv, run.sampler).assess(run.state).outlook.now.mean
+            row += [believed, run.errors[run.state.paid], abs(believed - run.errors[run.state.paid])]
         rows.append(row)
 
     stop, own_best, cost, own_cost, *errors = np.mean(rows, axis=0)

@@ -15,7 +15,7 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from benchmarks.vision.sets import Labelled, load, remembered
-from stopwise import methods
+from stopwise.core import methods
 from stopwise.learners._lpboost import voting
 from stopwise.learners._lpboost.pairwise import Pairwise
 from stopwise.learners._lpboost.regions import PLACE, Regions

@@ -11,7 +11,7 @@ import numpy as np
 
 from stopwise.contract.datasets import ReadOptions
 from stopwise.core.pool import Features, Indices, Pool
-from stopwise.features.prepare import prepare
+from stopwise.features.reading import prepare
 
 RESULTS = Path(__file__).parents[1] / ".results" / "vision"
 IMAGE_SETS = ("caltech7", "flowers")
@@ -28,7 +28,7 @@ class Labelled:
     def revealed(self, *classes: str) -> Pool:
         """With the labels of those classes, by default all. A simulation leaves the other items out."""
         kept = np.isin(np.array(self.classes)[self.labels], classes or self.classes)
-        return replace(self.pool, given=np.where(kept, self.labels, -1), given_names=self.classes)
+        return replace(self.pool, known=np.where(kept, self.labels, -1), known_names=self.classes)
 
 
 def load(data: Path, name: str, features: str) -> Labelled:
@@ -45,16 +45,20 @@ def load(data: Path, name: str, features: str) -> Labelled:
                 ReadOptions(folder_labels=True, features=features),
             )
         pool = prepare(path, path.name, options).pool
-        arrays = {"matrix": pool.features.matrix, "twins": pool.twins, "labels": pool.given}
+        arrays = {"matrix": pool.features.matrix, "duplicates": pool.duplicates, "labels": pool.known}
         draft = folder.with_name(f"{folder.name}.draft")
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(parents=True)
-        for key, array in {**arrays, "classes": np.array(pool.given_names), **pool.features.extras}.items():
+        for key, array in {**arrays, "classes": np.array(pool.known_names), **pool.features.extras}.items():
             np.save(draft / f"{key}.npy", array)
         draft.rename(folder)
     saved = {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in folder.iterdir()}
-    matrix, twins, labels, classes = (saved.pop(key) for key in ("matrix", "twins", "labels", "classes"))
-    return Labelled(Pool.unlabelled(Features(matrix, saved), twins.copy()), labels.copy(), classes.tolist())
+    matrix, duplicates, labels, classes = (
+        saved.pop(key) for key in ("matrix", "duplicates", "labels", "classes")
+    )
+    return Labelled(
+        Pool.unlabelled(Features(matrix, saved), duplicates.copy()), labels.copy(), classes.tolist()
+    )
 
 
 def remembered(name: str, compute: Callable[[], Any]) -> Any:

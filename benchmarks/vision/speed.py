@@ -15,8 +15,8 @@ import numpy as np
 from scipy.optimize import linprog
 
 from stopwise.contract.datasets import ReadOptions
-from stopwise.features.prepare import prepare
-from stopwise.features.prepared import Context
+from stopwise.features.dataset import Context
+from stopwise.features.reading import prepare
 
 _PEER = Path(__file__).parents[1] / ".peers" / "vision"
 _PACKAGES = ("torch==2.13.0", "transformers==5.27.1", "pillow")
@@ -87,9 +87,9 @@ def lpboost(data: Path, folder: Path) -> None:
     pools = [prepare(path, path.name, ReadOptions(label_column="label")).pool for path in paths]
     for size in (100, 1_000):
         ratios, gaps = [], []
-        for pool in (pool for pool in pools if len(pool.given) >= size):
-            rows = np.random.default_rng(0).permutation(len(pool.given))[:size]
-            positive = pool.given[rows] == np.bincount(pool.given).argmax()
+        for pool in (pool for pool in pools if len(pool.known) >= size):
+            rows = np.random.default_rng(0).permutation(len(pool.known))[:size]
+            positive = pool.known[rows] == np.bincount(pool.known).argmax()
             nu = 0.2 * 2 * min(positive.mean(), 1 - positive.mean())
             seconds, edges = {}, {}
             for program in (Program, Program, Afresh):  # The first run warms up.

@@ -6,8 +6,8 @@ from tempfile import TemporaryDirectory
 from alembic import command
 from alembic.script import ScriptDirectory
 
-from stopwise.store.database import Database
-from stopwise.store.migrate import alembic_config, migrate
+from stopwise.server.store.database import Database
+from stopwise.server.store.migrate import alembic_config, migrate
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:

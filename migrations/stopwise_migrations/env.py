@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from stopwise.store.tables import metadata
+from stopwise.server.store.tables import metadata
 
 context.configure(connection=context.config.attributes["connection"], target_metadata=metadata)
 context.run_migrations()

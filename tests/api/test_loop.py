@@ -51,10 +51,10 @@ def test_a_sequential_run_is_repeatable(new_queue, sampling):
     (first, stop), (again, _), (other, _) = (queue.label() for queue in runs)
     assert first == again != other
     assert stop["gain"]["expected"] < stop["gain"]["price"]
-    stamps = [event["stamp"] for event in runs[0].log() if "stamp" in event]
-    assert [stamp["trained_on"] for stamp in stamps] == list(range(len(first)))
+    draws = [event["stamp"] for event in runs[0].log() if "stamp" in event]
+    assert [stamp["trained_on"] for stamp in draws] == list(range(len(first)))
     lanes = {"random": ["random"] * 2, "mixed": ["random", "active"], "active": ["active"] * 2}[sampling]
-    assert [stamp["lane"] for stamp in stamps[:4]] == lanes * 2
+    assert [stamp["lane"] for stamp in draws[:4]] == lanes * 2
 
 
 def test_budget_is_a_hard_cap_even_with_items_held(new_queue):

@@ -5,8 +5,8 @@ import pytest
 
 from stopwise.contract.spec import QueueSpec
 from stopwise.core.assessor import Assessor
-from stopwise.core.events import Measured
 from stopwise.core.rule import Observation, Tally, Terms
+from stopwise.queues.events import Measured
 from stopwise.simulation.replay import Conditions, replay
 from stopwise.stopping.auto import Auto
 
@@ -84,13 +84,13 @@ def test_pure_noise_stops_early(blobs, task_of):
     matrix, labels = blobs(rows=1500, classes=2, gap=0)
     run = replay(task_of(matrix, labels), spec_of(gamma=1e-4), Conditions(growth=0.1))
     assert run.reason == "not_worth_it"
-    assert run.ledger.paid < 400
+    assert run.state.paid < 400
 
 
 def test_one_class_is_never_a_reason_to_stop(blobs, task_of):
     matrix, labels = blobs(rows=60)
     run = replay(task_of(matrix, 0 * labels), spec_of(gamma=0.4))
-    assert (run.reason, run.ledger.paid) == ("pool_exhausted", 40)
+    assert (run.reason, run.state.paid) == ("pool_exhausted", 40)
 
 
 @pytest.mark.parametrize("settings", [{}, {"sampling": "random"}, {"learner": "adaboost"}])
@@ -99,12 +99,12 @@ def test_cheaper_labels_buy_more_of_them(blobs, task_of, settings):
     dear, cheap = (
         replay(task, spec_of(4, gamma=gamma, **settings), Conditions(growth=0.1)) for gamma in (5e-3, 2e-4)
     )
-    assert 4 <= dear.ledger.paid < cheap.ledger.paid / 2 < 250
+    assert 4 <= dear.state.paid < cheap.state.paid / 2 < 250
 
 
 def test_the_reading_depends_on_neither_the_pace_nor_the_worker(blobs, task_of):
     run = replay(task_of(*blobs(gap=2)), spec_of(3, gamma=0, budget=75))
-    last = [step for step in run.ledger.trail if isinstance(step, Measured)][-1]
+    last = [step for step in run.state.trail if isinstance(step, Measured)][-1]
     assert Auto.gauge()(run.training) == last.signals
 
 
@@ -112,16 +112,16 @@ def test_imported_labels_that_miss_a_class_do_not_stop_the_queue(blobs, task_of)
     task = task_of(*blobs(rows=1500, gap=5))
     given = np.array([{"c0": 0, "c1": 1, "c2": -1}[name] for name in task.labels])
     given[300:] = -1
-    pool = replace(task.pool, given=given, given_names=["c0", "c1"])
+    pool = replace(task.pool, known=given, known_names=["c0", "c1"])
     run = replay(replace(task, pool=pool), spec_of(3, gamma=3e-4))
-    assert run.errors[run.ledger.paid] < 0.05
-    assert Assessor(pool, Auto, run.sampler).assess(run.ledger).outlook.now.high < 0.15
+    assert run.errors[run.state.paid] < 0.05
+    assert Assessor(pool, Auto, run.sampler).assess(run.state).outlook.now.high < 0.15
 
 
 def test_classes_may_start_empty(blobs, task_of):
     run = replay(task_of(*blobs(classes=6, columns=20, gap=6)), spec_of(0, open_classes=True))
-    assert (run.reason, len(run.ledger.spec.classes)) == ("not_worth_it", 6)
-    assert run.errors[run.ledger.paid] < 0.05
+    assert (run.reason, len(run.state.spec.classes)) == ("not_worth_it", 6)
+    assert run.errors[run.state.paid] < 0.05
 
 
 @pytest.mark.parametrize("rows", [3, 8, 30])
@@ -129,7 +129,7 @@ def test_classes_may_start_empty(blobs, task_of):
 def test_tiny_pools_and_odd_weights_give_a_sane_outlook(blobs, task_of, rows, weights):
     task = task_of(blobs(rows=rows)[0], np.arange(rows) % 2)
     run = replay(task, spec_of(gamma=1e-5, mistake_weights=weights), Conditions(annotators=2))
-    outlook = Assessor(task.pool, Auto, run.sampler).assess(run.ledger).outlook
-    assert run.ledger.paid >= 2
+    outlook = Assessor(task.pool, Auto, run.sampler).assess(run.state).outlook
+    assert run.state.paid >= 2
     assert outlook.gain >= 0
     assert all(0 <= point.low <= point.mean <= point.high <= 20 for point in outlook.curve)

@@ -3,11 +3,11 @@ from itertools import combinations, permutations
 import numpy as np
 import pytest
 
-from stopwise.certification import bound
 from stopwise.contract.spec import QueueSpec
-from stopwise.core.events import Answered, Frozen, Stage
-from stopwise.core.frozen import Standing
-from stopwise.core.ledger import Ledger
+from stopwise.goals.dataset import bound
+from stopwise.goals.dataset.audit_state import AuditState
+from stopwise.queues.events import Answered, AuditSnapshot, Stage
+from stopwise.queues.state import QueueState
 
 SPEC = QueueSpec(dataset="d", classes=["right", "wrong"], goal={"kind": "dataset", "max_error": 0.2})
 
@@ -15,10 +15,10 @@ SPEC = QueueSpec(dataset="d", classes=["right", "wrong"], goal={"kind": "dataset
 def mistakes_left(wrong, sample, allowed, stages, answered=None):
     count = len(wrong)
     arrays = np.arange(count, dtype="<i4"), np.zeros(count, "<i2"), np.ones(count, "<f4")
-    frozen = Frozen(0, 0, SPEC.classes, *(a.tobytes() for a in arrays), list(sample), allowed, stages)
+    frozen = AuditSnapshot(0, 0, SPEC.classes, *(a.tobytes() for a in arrays), list(sample), allowed, stages)
     sample = sample[:answered]
-    ledger = Ledger(SPEC, [Answered(0, item, "a1", 0, SPEC.classes[wrong[item]]) for item in sample])
-    return sum(wrong[item] for item in range(Standing.of(ledger, frozen).kept) if item not in sample)
+    state = QueueState(SPEC, [Answered(0, item, "a1", 0, SPEC.classes[wrong[item]]) for item in sample])
+    return sum(wrong[item] for item in range(AuditState.of(state, frozen).kept) if item not in sample)
 
 
 @pytest.mark.parametrize(("allowed", "tolerated"), [(1, 0), (2, 1), (2, 3), (3, 9)])

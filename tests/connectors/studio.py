@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 
 import httpx
 
-from benchmarks.peers import peer_python
+from tests.peers import peer_python
 
 VERSION = "1.23.2"
 OWNER, PASSWORD = "owner@example.com", "only-for-tests"

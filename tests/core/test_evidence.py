@@ -4,9 +4,9 @@ import numpy as np
 
 from stopwise.contract.spec import QueueSpec
 from stopwise.core.assessor import Assessor
-from stopwise.core.events import Answered, Imported, Leased, Stamp
-from stopwise.core.ledger import Ledger
 from stopwise.core.pool import Features, Pool
+from stopwise.queues.events import Answered, DrawRecord, Imported, Leased
+from stopwise.queues.state import QueueState
 from stopwise.sampling.random import Random
 from stopwise.stopping.obsv import Obsv
 
@@ -15,12 +15,12 @@ POOL = Pool.unlabelled(Features(np.zeros((500, 1), np.float32)))
 
 
 def drawn_and_answered(item, label, trained_on=None):
-    stamp = Stamp("random", "a", 0.9, item if trained_on is None else trained_on)
+    stamp = DrawRecord("random", "a", 0.9, item if trained_on is None else trained_on)
     return [Leased(0, item, "a1", 1, stamp), Answered(0, item, "a1", 0, label)]
 
 
 def assess(events):
-    return Assessor(POOL, Obsv, Random(SPEC)).assess(Ledger(SPEC, events))
+    return Assessor(POOL, Obsv, Random(SPEC)).assess(QueueState(SPEC, events))
 
 
 def test_the_stop_falls_on_the_same_label_however_jobs_merge_and_late_answers_do_not_lift_it():

@@ -8,17 +8,17 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from stopwise import methods
 from stopwise.contract.spec import QueueSpec
-from stopwise.core import edits, planner
+from stopwise.core import methods, planner
 from stopwise.core.assessor import Assessor
-from stopwise.core.board import Board
-from stopwise.core.events import Answered, Event, Leased, Skipped, Undone
-from stopwise.core.ledger import Ledger
 from stopwise.core.pool import Features, Pool
 from stopwise.core.trainer import Trainer
 from stopwise.errors import StopwiseError
 from stopwise.learners.adaboost import AdaBoost
+from stopwise.queues import commands
+from stopwise.queues.dispatch import Dispatcher
+from stopwise.queues.events import Answered, Event, Leased, Skipped, Undone
+from stopwise.queues.state import QueueState
 from stopwise.stopping.obsv import Obsv
 from tests.helpers import blobs
 
@@ -40,7 +40,7 @@ class QueueMachine(RuleBasedStateMachine):
             dataset="d", classes=["a", "b"], gamma=0.01, max_lag=max_lag, budget=budget, lease_seconds=10
         )
         self.sampler = methods.load("sampling", sampling)(self.spec)
-        self.board, self.now = Board(Ledger(self.spec)), 0.0
+        self.dispatcher, self.now = Dispatcher(QueueState(self.spec)), 0.0
         self.trainer, self.assessor = self.new_trainer(), self.new_assessor()
         self.holders = {}
         self.catch_up()
@@ -53,24 +53,27 @@ class QueueMachine(RuleBasedStateMachine):
 
     def attempt(self, edit, *arguments):
         """A refusal must leave the log as it was."""
-        head = self.board.ledger.head
+        head = self.dispatcher.state.head
         with suppress(StopwiseError):
-            return edit(self.board, *arguments)
-        assert self.board.ledger.head == head
+            return edit(self.dispatcher, *arguments)
+        assert self.dispatcher.state.head == head
         return None
 
     @rule()
     def start_training(self):
-        training = self.trainer.train(self.board.ledger)
-        self.in_flight = planner.plan(self.board.ledger, training, self.sampler), set(training.items.tolist())
+        training = self.trainer.train(self.dispatcher.state)
+        self.in_flight = (
+            planner.plan(self.dispatcher.state, training, self.sampler),
+            set(training.items.tolist()),
+        )
 
     @rule()
     def publish_plan(self):
-        self.board.plan, self.trained_items = self.in_flight
+        self.dispatcher.plan, self.trained_items = self.in_flight
 
     @rule()
     def assess(self):
-        self.board.assessment = self.assessor.assess(self.board.ledger)
+        self.dispatcher.assessment = self.assessor.assess(self.dispatcher.state)
 
     @rule()
     def catch_up(self):
@@ -80,13 +83,13 @@ class QueueMachine(RuleBasedStateMachine):
 
     @rule(annotator=annotators)
     def ask(self, annotator):
-        head, stamped = self.board.ledger.head, set(self.board.ledger.stamps)
-        lease = self.board.next(annotator, self.now)
-        if isinstance(lease, Leased) and self.board.ledger.head > head:
+        head, stamped = self.dispatcher.state.head, set(self.dispatcher.state.draws)
+        lease = self.dispatcher.next(annotator, self.now)
+        if isinstance(lease, Leased) and self.dispatcher.state.head > head:
             holder = self.holders.get(lease.item)
             assert not holder or holder.expires_at <= self.now, "leased twice at once"
-            assert lease.item not in self.board.ledger.labels
-            assert self.board.lag <= self.spec.max_lag
+            assert lease.item not in self.dispatcher.state.labels
+            assert self.dispatcher.lag <= self.spec.max_lag
             if lease.stamp:
                 assert lease.item not in self.trained_items, "stamped by a model trained on it"
                 assert lease.item not in stamped, "stamped twice"
@@ -101,31 +104,31 @@ class QueueMachine(RuleBasedStateMachine):
 
     @rule(item=items, annotator=annotators, label=labels, behind=st.integers(0, 1))
     def answer(self, item, annotator, label, behind):
-        revision = self.board.ledger.revision(item) - behind
-        if self.attempt(edits.answer, Answered(self.now, item, annotator, revision, label)):
+        revision = self.dispatcher.state.revision(item) - behind
+        if self.attempt(commands.answer, Answered(self.now, item, annotator, revision, label)):
             self.holders.pop(item, None)
 
     @precondition(lambda self: self.holders)
     @rule(choice=st.data())
     def skip(self, choice):
         lease = self.holders.pop(choice.draw(st.sampled_from(sorted(self.holders))))
-        edits.skip(self.board, Skipped(self.now, lease.item, lease.annotator))
+        commands.skip(self.dispatcher, Skipped(self.now, lease.item, lease.annotator))
 
     @rule(item=items, annotator=annotators)
     def undo(self, item, annotator):
         if lease := self.attempt(
-            edits.undo, Undone(self.now, item, annotator, self.board.ledger.revision(item))
+            commands.undo, Undone(self.now, item, annotator, self.dispatcher.state.revision(item))
         ):
             self.holders[item] = lease
 
     @rule(item=items, label=st.sampled_from(["a", "b"]))
     def import_label(self, item, label):
-        if self.attempt(edits.import_labels, {item: label}, self.now):
+        if self.attempt(commands.import_labels, {item: label}, self.now):
             self.holders.pop(item, None)
 
     @rule(gamma=st.sampled_from([0.05, 0.003]))
     def reprice(self, gamma):
-        self.attempt(edits.change, {"gamma": gamma}, self.now)
+        self.attempt(commands.change, {"gamma": gamma}, self.now)
 
     @rule(seconds=st.sampled_from([1, 11]))
     def let_time_pass(self, seconds):
@@ -133,13 +136,16 @@ class QueueMachine(RuleBasedStateMachine):
 
     @invariant()
     def budget_holds(self):
-        assert self.board.ledger.paid <= (self.spec.budget or SIZE)
+        assert self.dispatcher.state.paid <= (self.spec.budget or SIZE)
 
     def teardown(self):
-        if not hasattr(self, "board"):
+        if not hasattr(self, "dispatcher"):
             return
-        stored = msgspec.json.encode(self.board.unsaved)
-        live, replayed = self.board.ledger, Ledger(self.spec, msgspec.json.decode(stored, type=list[Event]))
+        stored = msgspec.json.encode(self.dispatcher.unsaved)
+        live, replayed = (
+            self.dispatcher.state,
+            QueueState(self.spec, msgspec.json.decode(stored, type=list[Event])),
+        )
         assert vars(replayed) == vars(live)
         assert self.new_assessor().assess(replayed) == self.assessor.assess(live)
         afresh, kept = self.new_trainer().train(replayed), self.trainer.train(live)

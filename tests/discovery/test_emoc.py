@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from stopwise import methods
+from stopwise.core import methods
 from stopwise.core.learning import softmax
 from stopwise.learners._gp.kernel import targets
 from stopwise.sampling import _posterior

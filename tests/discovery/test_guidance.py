@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from stopwise import methods
-from stopwise.core.explore import exploring_share
+from stopwise.core import methods
 from stopwise.core.pool import Pool
+from stopwise.sampling._explore import exploring_share
 from stopwise.sampling.mixed import Mixed
 from stopwise.simulation.replay import Conditions, replay
 from stopwise.simulation.task import Task
@@ -35,7 +35,7 @@ def test_samplers_avoid_junk(blobs, spec, sampling):
 
 def test_random_sampling_is_left_alone(blobs, spec):
     run = replay(task_of(*blobs([50, 50, 100], junk=1)), changed(spec, sampling="random"))
-    assert list(run.ledger.labels) == run.training.order[:40].tolist()
+    assert list(run.state.labels) == run.training.order[:40].tolist()
 
 
 def test_nothing_changes_without_refusals_or_open_classes(blobs, spec):
@@ -43,7 +43,7 @@ def test_nothing_changes_without_refusals_or_open_classes(blobs, spec):
         task_of(*blobs([60] * 3, spread=4)),
         changed(spec, classes=["0", "1", "2"], open_classes=False),
     )
-    guided, plain = (replay(task, spec, sampler=sampler).ledger.stamps for sampler in (Mixed, Unguided))
+    guided, plain = (replay(task, spec, sampler=sampler).state.draws for sampler in (Mixed, Unguided))
     assert list(guided.items()) == list(plain.items())
 
 
@@ -70,4 +70,4 @@ def test_every_item_is_asked_once_before_the_pool_is_called_empty(blobs, spec, s
     task = task_of(*blobs([5, 5, 6, 6], junk=junk))
     run = replay(task, changed(spec, sampling=sampling, budget=None, max_lag=2), Conditions(annotators=3))
     assert run.reason == "pool_exhausted"
-    np.testing.assert_array_equal(sorted(run.ledger.labels), np.arange(22))
+    np.testing.assert_array_equal(sorted(run.state.labels), np.arange(22))

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from stopwise.core import space
-from stopwise.core.junk import Detector, unnameable
 from stopwise.core.pool import Features
+from stopwise.sampling._junk import Detector, unnameable
 
 REST = np.arange(60, 500)
 

@@ -37,7 +37,7 @@ def test_traces_tell_what_happened_on_the_same_pools(data):
         assert task.labels.count(None) == 40
         assert "spam" not in {*task.labels, *task.holdout.labels}
         assert trace.refused[-1] == answers.count(None)
-        assert (trace.found[0], trace.found[-1]) == (2, len({*answers, *task.pool.given_names} - {None}))
+        assert (trace.found[0], trace.found[-1]) == (2, len({*answers, *task.pool.known_names} - {None}))
         assert trace.accuracy[0] == other.accuracy[0] < 0.7 < trace.accuracy[-1]
     areas = [[np.mean(t.accuracy[1:]) - t.accuracy[0] for t in runs] for runs in study.traces.values()]
     assert study.outcomes[1].p_value == pytest.approx(ttest_rel(*areas).pvalue)

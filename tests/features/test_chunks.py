@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from stopwise.features.chunks import in_chunks
-from stopwise.features.prepared import Context
+from stopwise.features.dataset import Context
 
 INPUTS = [b"a", b"bb", b"ccc", b"dddd", b"eeeee"]
 

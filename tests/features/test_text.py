@@ -8,8 +8,8 @@ from scipy.special import erf, softmax
 
 from stopwise.contract.datasets import ReadOptions
 from stopwise.errors import Conflict, InvalidInput, Unavailable
-from stopwise.features.prepare import encode, prepare
-from stopwise.features.prepared import Context
+from stopwise.features.dataset import Context
+from stopwise.features.reading import encode, prepare
 from stopwise.features.text.sentences import DEFAULT_MODEL, load_encoder
 
 WORDS = ["[UNK]", "[CLS]", "the", "cat", "dog", "sat", "ran", "on", "a", "mat", "bank", "card", "lost", "my"]
@@ -125,7 +125,7 @@ def test_empty_and_very_long_texts(weights, saved, features):
     prepared = prepare(saved(t=texts, y=["a"] * 8), "", options)
     assert np.isfinite(prepared.pool.features.matrix).all()
     assert prepared.items.cells[5]["t"] == texts[5].strip()
-    assert prepared.pool.twins.tolist() == [0, 1, 2, 3, 4, 5, 6, 4]
+    assert prepared.pool.duplicates.tolist() == [0, 1, 2, 3, 4, 5, 6, 4]
     assert prepared.report.columns[0].gaps == 2
 
 

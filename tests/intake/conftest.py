@@ -1,7 +1,7 @@
 import pytest
 
 from stopwise.contract.datasets import ReadOptions
-from stopwise.features.prepare import encode, prepare
+from stopwise.features.reading import encode, prepare
 
 
 @pytest.fixture

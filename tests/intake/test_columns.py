@@ -61,12 +61,12 @@ def test_a_date_gives_its_day_month_weekday_and_hour(read):
     assert matrix.tolist() == [[1.25, 1, 4, 6], [31.5, 2, 6, 12]]
 
 
-def test_twins_agree_in_every_learned_column_and_need_not_in_others(read):
-    content = "k,x,c,note,y\na,1.0,p,u,A\nb,1,p,v,B\nc,1.00000001,p,u,\nd,,P,u,\ne,?,P,w,\nf,,p,u,\n"
+def test_duplicates_agree_in_all_that_annotators_see_but_their_ids(read):
+    content = "k,x,c,note,y\na,1.0,p,u,A\nb,1,p,u,B\nc,1.00000001,p,u,\nd,,P,u,\ne,,P,u,\nf,1,p,v,\n"
     prepared = read(content, id_column="k", label_column="y", ignore_columns=["note"])
-    assert prepared.pool.twins.tolist() == [0, 0, 2, 3, 3, 5]
+    assert prepared.pool.duplicates.tolist() == [0, 0, 2, 3, 3, 5]
     assert prepared.report.duplicates == 2
-    assert prepared.items.cells[1] == {"k": "b", "x": 1, "c": "p", "note": "v"}
+    assert prepared.items.cells[1] == {"k": "b", "x": 1, "c": "p", "note": "u"}
 
 
 def test_many_valued_categories_have_bounded_width_and_stay_apart(read, predict):
@@ -134,7 +134,7 @@ def test_own_embeddings_stand_for_the_text_and_need_no_model(read, predict, monk
         prepared = read(content, text_column="text")
         assert (prepared.kind, prepared.items.cells[1]) == ("text", {"text": "another thing"})
         assert prepared.pool.features.matrix.tolist() == vectors.tolist()
-        assert prepared.pool.twins.tolist() == [0, 1, 0]
+        assert prepared.pool.duplicates.tolist() == [0, 1, 0]
         assert predict(prepared, array.getvalue())[1] == vectors.tolist()
     assert read(array.getvalue()).pool.features.matrix.tolist() == vectors.tolist()
 

@@ -54,7 +54,7 @@ def reads_or_refuses(read, predict, content, **options):
     for position in range(len(matrix)):
         assert prepared.items.find(prepared.items.id(position)) == position
         assert isinstance(prepared.items.cells[position], dict)
-    np.testing.assert_allclose(matrix[prepared.pool.twins], matrix, atol=1e-6)
+    np.testing.assert_allclose(matrix[prepared.pool.duplicates], matrix, atol=1e-6)
     json.dumps(prepared.encoder.recipe, allow_nan=False)
     with contextlib.suppress(InvalidInput):
         assert len(predict(prepared, content)[0]) == len(matrix)

@@ -142,7 +142,7 @@ def test_the_clean_file(read):
     ]
     assert [clean.items.find(row[0]) for row in ROWS] == [0, 1, 2, 3, 4]
     assert clean.items.find("7") is None
-    assert clean.pool.given_labels() == {0: "yes", 1: "no", 3: "no", 4: "yes"}
+    assert clean.pool.known_labels() == {0: "yes", 1: "no", 3: "no", 4: "yes"}
     assert clean.report.labels == {"no": 2, "yes": 2}
     assert [(column.read_as, column.gaps) for column in clean.report.columns] == [
         ("id", 0), ("category", 1), ("number", 1), ("number", 0), ("date", 1), ("category", 0), ("label", 1),
@@ -154,7 +154,7 @@ def test_a_variant_reads_like_the_clean_file(read, predict, variant):
     clean, content = read(text(), **OPTIONS), VARIANTS[variant]()
     other = read(content, "misleading.png", **OPTIONS)
     assert contents(other) == contents(clean)
-    assert other.pool.given_labels() == clean.pool.given_labels()
+    assert other.pool.known_labels() == clean.pool.known_labels()
     np.testing.assert_array_equal(other.pool.features.matrix, clean.pool.features.matrix)
     assert predict(clean, content) == ([row[0] for row in ROWS], clean.pool.features.matrix.tolist())
 
@@ -208,7 +208,7 @@ def test_a_value_merged_over_rows_holds_for_each(read):
         sheet.write_column("A1", ["x", 4, 1, 9])
         sheet.write_column("B1", ["y", "a"])
         sheet.merge_range("B3:B4", "b")
-    assert read(out.getvalue(), label_column="y").pool.given_labels() == {0: "a", 1: "b", 2: "b"}
+    assert read(out.getvalue(), label_column="y").pool.known_labels() == {0: "a", 1: "b", 2: "b"}
 
 
 @pytest.mark.parametrize("late", ["?", " 2.5", '"2.5"', "1e3", "inf", "", '"1,234.5"', "2.5 ", "007", "many"])

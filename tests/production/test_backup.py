@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from stopwise.errors import StopwiseError
-from stopwise.settings import Settings
-from stopwise.store import backup
-from stopwise.store.site import Site
+from stopwise.server.settings import Settings
+from stopwise.server.store import backup
+from stopwise.server.store.context import AppContext
 from tests.helpers import Queue, as_csv, blobs, ok, upload
 from tests.servers import run, serving
 
@@ -47,9 +47,9 @@ def test_a_running_service_moves_from_sqlite_to_postgresql_and_back(postgresql, 
 def test_a_restore_that_cannot_be_whole_changes_nothing(database_url, tmp_path):
     with serving(tmp_path / "source") as server:
         upload(server.client(), as_csv(blobs(20)[0]))
-    source = Site.open(Settings(data_dir=server.data_dir))
+    source = AppContext.open(Settings(data_dir=server.data_dir))
     backup.write(source, good := tmp_path / "good.zip")
-    target = Site.open(Settings(data_dir=tmp_path / "target", database_url=database_url))
+    target = AppContext.open(Settings(data_dir=tmp_path / "target", database_url=database_url))
 
     for damaged in ("blobs/", "tables/jobs"):
         with zipfile.ZipFile(good) as whole, zipfile.ZipFile(tmp_path / "bad.zip", "w") as copy:

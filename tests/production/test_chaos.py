@@ -1,4 +1,4 @@
-from benchmarks.production import chaos
+from tests.production import chaos
 
 
 def test_nothing_is_lost_when_each_part_is_killed_frozen_or_out_of_disk(request, database, redis):

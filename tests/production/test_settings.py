@@ -3,9 +3,9 @@
 import pytest
 
 from stopwise.errors import Conflict, InvalidInput
-from stopwise.settings import Settings
-from stopwise.store import migrate
-from stopwise.store.database import Database
+from stopwise.server.settings import Settings
+from stopwise.server.store import migrate
+from stopwise.server.store.database import Database
 from tests.servers import run
 from tests.stores import PASSWORD
 

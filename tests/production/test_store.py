@@ -14,42 +14,42 @@ from sqlalchemy import CheckConstraint, exc, inspect, select, text
 
 from stopwise.contract.datasets import ReadOptions
 from stopwise.contract.spec import QueueSpec
-from stopwise.core.events import Answered, Paused
 from stopwise.errors import Conflict
-from stopwise.jobs.tidy import tidy
-from stopwise.jobs.worker import Worker
-from stopwise.service import datasets, queues, tasks
-from stopwise.service.desks import Desks
-from stopwise.settings import Settings
-from stopwise.store import agenda, log, migrate, tables
-from stopwise.store.database import Database
-from stopwise.store.site import Site
+from stopwise.queues.events import Answered, Paused
+from stopwise.server.jobs.tidy import tidy
+from stopwise.server.jobs.worker import Worker
+from stopwise.server.service import datasets, queues, tasks
+from stopwise.server.service.sessions import Sessions
+from stopwise.server.settings import Settings
+from stopwise.server.store import job_queue, log, migrate, tables
+from stopwise.server.store.context import AppContext
+from stopwise.server.store.database import Database
 from tests.helpers import CLASSES, as_csv, blobs
 
 
 @pytest.fixture
 def empty(database_url, tmp_path):
-    site = Site.open(Settings(data_dir=tmp_path, database_url=database_url, cache_bytes=250))
-    yield site
-    site.database.close()
+    app = AppContext.open(Settings(data_dir=tmp_path, database_url=database_url, cache_bytes=250))
+    yield app
+    app.database.close()
 
 
 @pytest.fixture
-def site(empty):
+def app(empty):
     migrate.migrate(empty.database)
     return empty
 
 
 @pytest.fixture
-def desk(site):
-    datasets.upload(site, "d", io.BytesIO(as_csv(blobs(20)[0])), "d.csv", ReadOptions())
-    Worker(site, "w").run_next("prepare")
-    queues.create(site, "q", QueueSpec(dataset="d", classes=CLASSES, gamma=0.01))
-    return Desks(site).get("q")
+def session(app):
+    datasets.upload(app, "d", io.BytesIO(as_csv(blobs(20)[0])), "d.csv", ReadOptions())
+    Worker(app, "w").run_next("prepare")
+    queues.create(app, "q", QueueSpec(dataset="d", classes=CLASSES, gamma=0.01))
+    return Sessions(app).get("q")
 
 
-def write(site, step, *arguments):
-    with site.database.write() as connection:
+def write(app, step, *arguments):
+    with app.database.write() as connection:
         return step(connection, *arguments)
 
 
@@ -66,15 +66,13 @@ def test_migrations_equal_the_schema_even_if_run_at_once(empty):
             assert found.get_pk_constraint(name)["constrained_columns"] == table.primary_key.columns.keys()
 
 
-def test_a_newer_or_foreign_database_is_left_alone(site):
-    write(
-        site, lambda connection: connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
-    )
+def test_a_newer_or_foreign_database_is_left_alone(app):
+    write(app, lambda connection: connection.execute(text("UPDATE alembic_version SET version_num = '9999'")))
     with pytest.raises(Conflict, match="newer Stopwise"):
-        migrate.migrate(site.database)
-    write(site, lambda connection: connection.execute(text("DROP TABLE alembic_version")))
+        migrate.migrate(app.database)
+    write(app, lambda connection: connection.execute(text("DROP TABLE alembic_version")))
     with pytest.raises(Conflict, match="another program's table"):
-        migrate.migrate(site.database)
+        migrate.migrate(app.database)
 
 
 def test_commits_wait_for_the_disk(database, database_url):
@@ -85,86 +83,86 @@ def test_commits_wait_for_the_disk(database, database_url):
         assert connection.scalar(text(setting)) == synced
 
 
-def test_the_log_has_no_gap_and_refuses_a_doubled_answer(site, desk):
+def test_the_log_has_no_gap_and_refuses_a_doubled_answer(app, session):
     with ThreadPoolExecutor(8) as threads:
-        list(threads.map(lambda _: write(site, log.append, desk.id, [Paused(0, True)] * 2), range(40)))
-    write(site, log.append, desk.id, [Answered(0, 1, "a1", 0, "a")])
+        list(threads.map(lambda _: write(app, log.append, session.id, [Paused(0, True)] * 2), range(40)))
+    write(app, log.append, session.id, [Answered(0, 1, "a1", 0, "a")])
     with pytest.raises(exc.IntegrityError):
-        write(site, log.append, desk.id, [Answered(0, 1, "a2", 0, "b")])
-    with site.database.read() as connection:
+        write(app, log.append, session.id, [Answered(0, 1, "a2", 0, "b")])
+    with app.database.read() as connection:
         assert sorted(connection.scalars(select(tables.events.c.seq))) == list(range(1, 82))
-        assert log.position(connection, desk.id).head == 81
+        assert log.position(connection, session.id).head == 81
 
 
-def test_a_snapshot_sees_one_moment(site, desk):
-    with site.database.snapshot() as connection:
-        before = log.position(connection, desk.id)
-        write(site, log.append, desk.id, [Paused(0, True)])
-        assert (log.position(connection, desk.id), log.read(connection, desk.id, 0)) == (before, [])
+def test_a_snapshot_sees_one_moment(app, session):
+    with app.database.snapshot() as connection:
+        before = log.position(connection, session.id)
+        write(app, log.append, session.id, [Paused(0, True)])
+        assert (log.position(connection, session.id), log.read(connection, session.id, 0)) == (before, [])
 
 
-def test_each_job_is_claimed_once_and_oldest_first(site):
+def test_each_job_is_claimed_once_and_oldest_first(app):
     for subject in range(30):
-        write(site, agenda.add, "retrain", str(subject))
-    assert write(site, agenda.claim, "retrain", "w").subject == "0"
+        write(app, job_queue.add, "retrain", str(subject))
+    assert write(app, job_queue.claim, "retrain", "w").subject == "0"
     with ThreadPoolExecutor(8) as threads:
-        claims = list(threads.map(lambda _: write(site, agenda.claim, "retrain", "w"), range(40)))
+        claims = list(threads.map(lambda _: write(app, job_queue.claim, "retrain", "w"), range(40)))
     assert sorted(int(claim.subject) for claim in claims if claim) == list(range(1, 30))
 
 
-def test_a_worker_that_lost_its_claim_publishes_nothing(site, desk, monkeypatch):
-    monkeypatch.setattr(agenda, "CLAIM_SECONDS", 0)
-    stale, current = (write(site, agenda.claim, "retrain", name) for name in ("slow", "next"))
+def test_a_worker_that_lost_its_claim_publishes_nothing(app, session, monkeypatch):
+    monkeypatch.setattr(job_queue, "CLAIM_SECONDS", 0)
+    stale, current = (write(app, job_queue.claim, "retrain", name) for name in ("slow", "next"))
 
     def publish(connection, claim):
-        log.append(connection, desk.id, [Paused(0, True)])
-        agenda.finish(connection, claim)
+        log.append(connection, session.id, [Paused(0, True)])
+        job_queue.finish(connection, claim)
 
-    with pytest.raises(agenda.ClaimLost):
-        write(site, publish, stale)
-    write(site, publish, current)
-    assert write(site, log.position, desk.id).head == 1
+    with pytest.raises(job_queue.ClaimLost):
+        write(app, publish, stale)
+    write(app, publish, current)
+    assert write(app, log.position, session.id).head == 1
 
 
-def test_work_asked_for_during_a_job_is_done_after_it(site, desk):
-    claim = write(site, agenda.claim, "assess", "w")
+def test_work_asked_for_during_a_job_is_done_after_it(app, session):
+    claim = write(app, job_queue.claim, "assess", "w")
     for _ in range(3):
-        write(site, agenda.request, ["assess"], desk.id)
-    assert write(site, agenda.claim, "assess", "other") is None
-    write(site, agenda.finish, claim)
-    worker = Worker(site, "w")
+        write(app, job_queue.request, ["assess"], session.id)
+    assert write(app, job_queue.claim, "assess", "other") is None
+    write(app, job_queue.finish, claim)
+    worker = Worker(app, "w")
     assert [worker.run_next("assess") for _ in range(2)] == [True, False]
 
 
-def test_a_restarted_worker_takes_its_job_back_at_once(site, desk):
-    write(site, agenda.claim, "assess", "w")
-    assert [Worker(site, name).run_next("assess") for name in ("other", "w")] == [False, True]
+def test_a_restarted_worker_takes_its_job_back_at_once(app, session):
+    write(app, job_queue.claim, "assess", "w")
+    assert [Worker(app, name).run_next("assess") for name in ("other", "w")] == [False, True]
 
 
-def test_tidy_deletes_only_what_nothing_needs(site, desk):
-    kept = site.blobs.listing().keys()
-    site.blobs.put_file(uuid4().hex, io.BytesIO(b"left by a crash"))
-    tasks.submit(desk, "predict", {"filename": "new.csv"}, io.BytesIO(as_csv(blobs(5)[0])))
-    queues.remove(desk)
-    tidy(site)
-    assert len(site.blobs.listing()) == len(kept) + 2
-    tidy(site, keep_seconds=-1)
-    assert site.blobs.listing().keys() == kept
-    assert write(site, lambda connection: connection.scalars(select(tables.jobs.c.kind)).all()) == ["prepare"]
+def test_tidy_deletes_only_what_nothing_needs(app, session):
+    kept = app.blobs.listing().keys()
+    app.blobs.put_file(uuid4().hex, io.BytesIO(b"left by a crash"))
+    tasks.submit(session, "predict", {"filename": "new.csv"}, io.BytesIO(as_csv(blobs(5)[0])))
+    queues.remove(session)
+    tidy(app)
+    assert len(app.blobs.listing()) == len(kept) + 2
+    tidy(app, keep_seconds=-1)
+    assert app.blobs.listing().keys() == kept
+    assert write(app, lambda connection: connection.scalars(select(tables.jobs.c.kind)).all()) == ["prepare"]
 
 
-def test_a_start_with_another_database_deletes_no_data_set(site, desk, tmp_path):
-    kept = site.blobs.listing()
-    other = Site.open(Settings(data_dir=tmp_path, database_url=f"sqlite:///{tmp_path}/other.db"))
+def test_a_start_with_another_database_deletes_no_data_set(app, session, tmp_path):
+    kept = app.blobs.listing()
+    other = AppContext.open(Settings(data_dir=tmp_path, database_url=f"sqlite:///{tmp_path}/other.db"))
     migrate.migrate(other.database)
     tidy(other, keep_seconds=-1)
-    assert site.blobs.listing() == kept
+    assert app.blobs.listing() == kept
 
 
-def test_the_cache_keeps_what_was_used_last(site, tmp_path):
+def test_the_cache_keeps_what_was_used_last(app, tmp_path):
     (cache := tmp_path / "cache").mkdir()
     for hours, size in {0: 100, 2: 100, 3: 100, 200: 0}.items():
         (cache / str(hours)).write_bytes(bytes(size))
         os.utime(cache / str(hours), (time.time() - hours * 3_600,) * 2)
-    tidy(site)
+    tidy(app)
     assert {path.name for path in cache.iterdir()} == {"0", "2"}

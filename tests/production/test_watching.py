@@ -6,8 +6,8 @@ import sys
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from stopwise.logs import Lines
-from stopwise.settings import Settings
+from stopwise.server.logs import Lines
+from stopwise.server.settings import Settings
 from tests.helpers import ok, problem
 from tests.servers import TOKEN, serving
 from tests.stores import eventually

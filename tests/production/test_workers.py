@@ -132,7 +132,7 @@ def test_featurising_spreads_over_workers_that_share_only_a_bucket(postgresql, r
 
 
 def test_a_bucket_is_pruned_with_its_copies(s3, tmp_path):
-    from stopwise.store.bucket import Bucket
+    from stopwise.server.store.bucket import Bucket
 
     here, there = Bucket(s3.url, tmp_path / "here"), Bucket(s3.url, tmp_path / "there")
     content = os.urandom(6 * 2**20)  # Large enough to be sent in parts.

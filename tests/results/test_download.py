@@ -3,12 +3,12 @@
 import pytest
 
 from stopwise.errors import Unavailable
-from stopwise.jobs.tasks._download import publish
-from stopwise.service.desks import Desks
-from stopwise.service.tasks import Download, submit
-from stopwise.settings import Settings
-from stopwise.store.site import Site
-from stopwise.store.tables import tasks
+from stopwise.server.jobs.tasks._download import publish
+from stopwise.server.service.sessions import Sessions
+from stopwise.server.service.tasks import Download, submit
+from stopwise.server.settings import Settings
+from stopwise.server.store.context import AppContext
+from stopwise.server.store.tables import tasks
 from tests.helpers import ok
 
 CONTENT = bytes(range(256)) * 1_000
@@ -17,22 +17,22 @@ CONTENT = bytes(range(256)) * 1_000
 @pytest.fixture
 def task(server, new_queue, http):
     """A way to run a task that no worker will touch again, and a download that has had its first part."""
-    queue, site = new_queue(), Site.open(Settings(data_dir=server.data_dir), lambda kind: None)
+    queue, app = new_queue(), AppContext.open(Settings(data_dir=server.data_dir), lambda kind: None)
     queue.status()
     ok(http.get(f"{queue.path}/review"))
-    task_id = submit(Desks(site).get(queue.name), "review", {})
+    task_id = submit(Sessions(app).get(queue.name), "review", {})
 
     def store(result):
-        with site.database.write() as connection:
+        with app.database.write() as connection:
             connection.execute(tasks.update().where(tasks.c.id == task_id).values(result=result))
 
     def run(content, *, dies=False):
-        result = publish(site, task_id, lambda file: file.write(content))
+        result = publish(app, task_id, lambda file: file.write(content))
         if not dies:
             store(result)
 
     store(None)
-    download = Download(site, task_id)
+    download = Download(app, task_id)
     assert download.read() is None
     run(CONTENT[:20_000], dies=True)
     start = download.read()

@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 
 import stopwise
-from stopwise import methods
+from stopwise.core import methods
 from stopwise.errors import InvalidInput
 from tests.helpers import Queue, as_csv, blobs, ok, problem, upload
 

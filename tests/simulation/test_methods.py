@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 import pytest
 
-from stopwise import methods
 from stopwise.contract.spec import QueueSpec
+from stopwise.core import methods
 from stopwise.core.assessor import Assessor
 from stopwise.core.pool import Features, Pool
 from stopwise.simulation.replay import Conditions, replay
@@ -65,7 +65,7 @@ def assert_probabilities(chances, shape):
 @learners
 def test_a_learner_learns_and_gives_a_column_to_unseen_classes(name):
     pool, rows = labelled(), np.arange(150)
-    labels = np.array([0, 2, 3])[pool.given]
+    labels = np.array([0, 2, 3])[pool.known]
     model = methods.load("learners", name)(pool.features, 0).fit(rows[:80], labels[:80], 5)
     chances = model.probabilities(pool.features, rows[80:])
     assert_probabilities(chances, (70, 5))
@@ -76,7 +76,7 @@ def test_a_learner_learns_and_gives_a_column_to_unseen_classes(name):
 def test_a_model_is_restored_from_plain_arrays_and_reads_other_features(name):
     pool, rows = labelled(), np.arange(150)
     learner = methods.load("learners", name)
-    model = learner(pool.features, 0).fit(rows[:60], pool.given[:60], 3)
+    model = learner(pool.features, 0).fit(rows[:60], pool.known[:60], 3)
     stored = io.BytesIO()
     np.savez(stored, allow_pickle=False, **model.arrays())
     stored.seek(0)
@@ -90,10 +90,10 @@ def test_a_model_is_restored_from_plain_arrays_and_reads_other_features(name):
 def test_a_fit_does_not_depend_on_earlier_fits(name):
     pool, rows = labelled(), np.arange(150)
     used, fresh = (methods.load("learners", name)(pool.features, 0) for _ in range(2))
-    used.fit(rows[:45], pool.given[:45][::-1].copy(), 3)
+    used.fit(rows[:45], pool.known[:45][::-1].copy(), 3)
     for size in (20, 39, 50):
-        used.fit(rows[:size], pool.given[:size], 3)
-    one, other = (learner.fit(rows[:40], pool.given[:40], 3) for learner in (used, fresh))
+        used.fit(rows[:size], pool.known[:size], 3)
+    one, other = (learner.fit(rows[:40], pool.known[:40], 3) for learner in (used, fresh))
     assert np.allclose(
         one.probabilities(pool.features, rows), other.probabilities(pool.features, rows), atol=1e-4
     )
@@ -113,18 +113,18 @@ def test_a_learner_copes_with_two_labels_on_poor_features(name, matrix):
 @pytest.mark.parametrize("annotators", [1, 3])
 def test_a_sampler_asks_for_each_distinct_item_once(name, annotators):
     pool = labelled(40)
-    pool.twins[5] = 2
-    pool.given[[7, 8]] = -1
+    pool.duplicates[5] = 2
+    pool.known[[7, 8]] = -1
     task = Task.of(pool, np.arange(24), np.arange(24, 40))
     done = run(task, Conditions(annotators=annotators), sampling=name, classes=[], open_classes=True)
     assert done.reason == "pool_exhausted"
-    assert sorted(done.ledger.labels) == [item for item in range(24) if item != 5]
+    assert sorted(done.state.labels) == [item for item in range(24) if item != 5]
 
 
 @samplers
 def test_a_sampler_repeats_with_its_seed(name):
     settings = {"sampling": name, "budget": 16, "mistake_weights": {"a": {"b": 3}}}
-    assert list(run(**settings).ledger.labels) == list(run(**settings).ledger.labels)
+    assert list(run(**settings).state.labels) == list(run(**settings).state.labels)
 
 
 @rules
@@ -141,8 +141,8 @@ def test_a_sampler_repeats_with_its_seed(name):
 )
 def test_a_rule_read_again_from_the_log_gives_the_same_stop_and_a_sound_outlook(name, settings):
     done = run(stopping=name, budget=42, **settings)
-    assessment = Assessor(done.task.pool, methods.load("stopping", name), done.sampler).assess(done.ledger)
-    assert assessment.stopped_at == (done.ledger.paid if done.reason == "not_worth_it" else None)
+    assessment = Assessor(done.task.pool, methods.load("stopping", name), done.sampler).assess(done.state)
+    assert assessment.stopped_at == (done.state.paid if done.reason == "not_worth_it" else None)
     now = assessment.outlook.now
     assert 0 <= now.low <= now.mean <= now.high
     assert math.isfinite(assessment.outlook.gain)

@@ -2,7 +2,7 @@ import pytest
 
 from stopwise.contract.datasets import ReadOptions
 from stopwise.contract.spec import QueueSpec
-from stopwise.features.prepare import prepare
+from stopwise.features.reading import prepare
 from stopwise.simulation.replay import replay
 from stopwise.simulation.task import Task
 from tests.helpers import Queue, as_csv, blobs, upload
@@ -25,6 +25,6 @@ def test_the_simulator_and_http_make_the_same_draws_and_stop_at_the_same_label(h
     asked, reply = queue.label()
 
     run = replay(Task(prepare(path, path.name, ReadOptions()).pool, truth), QueueSpec(**queue.spec))
-    assert asked == [str(item) for item in run.ledger.labels]
+    assert asked == [str(item) for item in run.state.labels]
     assert reply["reason"] == run.reason == "not_worth_it"
     assert len(asked) > 10

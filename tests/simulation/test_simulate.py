@@ -60,7 +60,7 @@ def test_one_shared_run_scores_each_rule_and_gamma_as_its_own_queue_would(lag):
             settings = THESIS | {"stopping": rule, "gamma": gamma, "max_lag": lag.get("max_lag"), "seed": 3}
             live = replay(task, QueueSpec(dataset="d", classes=["a", "b"], **settings), conditions)
             outcome = result.outcome(stopping=rule, gamma=gamma)
-            paid = live.ledger.paid
+            paid = live.state.paid
             assert (outcome.labels.mean, outcome.error.mean) == (paid, live.errors[paid])
             assert outcome.cost.mean == pytest.approx(live.errors[paid] + gamma * paid)
             assert outcome.cost.mean >= result.outcome(stopping="oracle", gamma=gamma).cost.mean

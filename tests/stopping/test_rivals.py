@@ -5,12 +5,12 @@ import pytest
 from scipy.stats import entropy
 from sklearn.metrics import cohen_kappa_score
 
-from stopwise import methods
 from stopwise.contract.datasets import ReadOptions
 from stopwise.contract.spec import QueueSpec
+from stopwise.core import methods
 from stopwise.core.assessor import Assessor
-from stopwise.core.events import Measured
 from stopwise.core.rule import Observation, Tally, Terms
+from stopwise.queues.events import Measured
 from stopwise.sampling.eer import expected_gains
 from stopwise.simulation.data import load
 from stopwise.simulation.replay import replay
@@ -37,12 +37,12 @@ def task_of(spread=2.0):
 
 
 def outlook_of(run, rule):
-    return Assessor(run.task.pool, methods.load("stopping", rule), run.sampler).assess(run.ledger).outlook
+    return Assessor(run.task.pool, methods.load("stopping", rule), run.sampler).assess(run.state).outlook
 
 
 @pytest.mark.parametrize(("rule", "gamma", "stop"), [("naive", 0.01, 51), ("fixed_budget", 1e-3, 40)])
 def test_a_quota_follows_from_the_price(rule, gamma, stop):
-    assert replay(task_of(), spec_of(stopping=rule, gamma=gamma)).ledger.paid == stop
+    assert replay(task_of(), spec_of(stopping=rule, gamma=gamma)).state.paid == stop
     early = replay(task_of(), spec_of(stopping=rule, gamma=gamma, budget=15))
     assert outlook_of(early, rule).labels_to_go == (stop - 15,) * 3
     assert outlook_of(early, rule).now == outlook_of(early, "obsv").now
@@ -61,7 +61,7 @@ def test_map_decides_by_the_most_probable_curve():
 def test_a_price_blind_rule_stops_where_its_definition_says(rule):
     run = replay(task_of(0.6), spec_of(stopping=rule, sampling="active"))
     training, rows = run.training, np.arange(400)
-    sizes = range(10, run.ledger.paid + 1, 10)
+    sizes = range(10, run.state.paid + 1, 10)
     chances = [training.earlier_model(size).probabilities(training.features, rows) for size in sizes]
     guesses = [round_.argmax(axis=1) for round_ in chances]
     kappas = list(map(cohen_kappa_score, guesses, guesses[1:]))
@@ -70,7 +70,7 @@ def test_a_price_blind_rule_stops_where_its_definition_says(rule):
         "classification_change": [False, *map(np.array_equal, guesses, guesses[1:])],
         "overall_uncertainty": [entropy(round_, axis=1).mean() / np.log(2) < 0.05 for round_ in chances],
     }[rule]
-    assert (run.reason, sizes[said_stop.index(True)]) == ("not_worth_it", run.ledger.paid)
+    assert (run.reason, sizes[said_stop.index(True)]) == ("not_worth_it", run.state.paid)
 
 
 @pytest.mark.parametrize("rule", [*WATCHERS, "eer"])
@@ -100,19 +100,19 @@ def test_eer_picks_the_item_with_the_largest_gain_of_equation_4_2():
 
 def test_eer_stops_when_the_recent_gains_are_below_gamma():
     run = replay(task_of(), spec_of(learner="perceptron", sampling="eer", stopping="eer", gamma=0.02))
-    gains = [step.signals["expected_gain"] for step in run.ledger.trail if isinstance(step, Measured)]
+    gains = [step.signals["expected_gain"] for step in run.state.trail if isinstance(step, Measured)]
     recent = np.convolve(gains, np.full(10, 0.1), "valid")
     assert run.reason == "not_worth_it"
     assert recent[-1] < 0.02 <= recent[:-1].min(initial=1)
 
 
 def test_eer_does_not_believe_a_young_model_that_claims_no_error():
-    assert replay(task_of(0.01), spec_of(stopping="eer")).ledger.paid == 31
+    assert replay(task_of(0.01), spec_of(stopping="eer")).state.paid == 31
 
 
 def test_several_observations_make_one_round():
     run = replay(task_of(), spec_of(sampling="mixed", observations=3))
-    lanes = [stamp.lane for stamp in run.ledger.stamps.values()]
+    lanes = [stamp.lane for stamp in run.state.draws.values()]
     assert lanes[:8] == ["random", "random", "random", "active"] * 2
     outlook = outlook_of(run, "obsv")
     assert (outlook.horizon, run.reason) == (4, "not_worth_it")
@@ -123,9 +123,7 @@ def test_mistake_weights_change_the_predictions_the_picks_and_the_test_cost():
     task, weights = task_of(3.0), {"a": {"b": 9}}
     settings = {"learner": "perceptron", "stopping": "never", "budget": 120}
     plain, careful = (replay(task, spec_of(mistake_weights=w, **settings)) for w in (None, weights))
-    said_b = [
-        sum(stamp.prediction == "b" for stamp in run.ledger.stamps.values()) for run in (plain, careful)
-    ]
+    said_b = [sum(stamp.prediction == "b" for stamp in run.state.draws.values()) for run in (plain, careful)]
     assert said_b[1] < said_b[0]
 
     chance_of_b = careful.training.model.probabilities(task.holdout.features, np.arange(200))[:, 1]
@@ -161,6 +159,6 @@ def test_dearer_mistakes_stop_as_cheaper_labels_do():
     weights = {"a": {"b": 10}, "b": {"a": 10}}
     specs = [spec_of(gamma=3e-3, mistake_weights=weights), spec_of(gamma=3e-4), spec_of(gamma=3e-3)]
     # The first prediction is a blind guess, which weights settle differently.
-    weighted, cheaper, plain = (replay(task_of(), spec).ledger.paid for spec in specs)
+    weighted, cheaper, plain = (replay(task_of(), spec).state.paid for spec in specs)
     assert weighted == pytest.approx(cheaper, abs=5)
     assert weighted > 2 * plain

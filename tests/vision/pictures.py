@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from stopwise.contract.datasets import ReadOptions
-from stopwise.features.prepare import prepare
+from stopwise.features.reading import prepare
 
 
 def saved(image, format="PNG", **options):

@@ -9,10 +9,10 @@ from PIL import Image
 
 from stopwise.contract.datasets import ReadOptions
 from stopwise.errors import InvalidInput, TooLarge
-from stopwise.features.prepare import encode
-from stopwise.features.prepared import Context
+from stopwise.features.dataset import Context
+from stopwise.features.reading import encode
 from stopwise.features.vision import classic
-from stopwise.features.vision.prepare import prepare_images
+from stopwise.features.vision.images import prepare_images
 from stopwise.intake import images_archive
 from tests.vision.pictures import ids, prepared, saved, scene, scenes, zipped
 
@@ -50,8 +50,8 @@ def test_paths_are_only_names(tmp_path):
 
 def test_folders_are_labels_only_when_asked(tmp_path):
     files = {"set/a/1.png": ONE, "set/b/2.png": OTHER, "set/loose.png": saved(scene("discs", 1))}
-    assert prepared(zipped(tmp_path, files)).pool.given_labels() == {}
-    assert prepared(zipped(tmp_path, files), folder_labels=True).pool.given_labels() == {0: "a", 1: "b"}
+    assert prepared(zipped(tmp_path, files)).pool.known_labels() == {}
+    assert prepared(zipped(tmp_path, files), folder_labels=True).pool.known_labels() == {0: "a", 1: "b"}
     with pytest.raises(InvalidInput, match="no image of the zip is in a folder"):
         prepared(zipped(tmp_path, {"1.png": ONE}), folder_labels=True)
 
@@ -60,7 +60,7 @@ def test_the_same_pixels_are_twins_in_any_format(tmp_path):
     result = prepared(
         zipped(tmp_path, {"1.png": OTHER, "2.png": ONE, "3.bmp": saved(scene("discs", 0), "BMP")})
     )
-    assert result.items.twins.tolist() == result.pool.twins.tolist() == [0, 1, 1]
+    assert result.items.duplicates.tolist() == result.pool.duplicates.tolist() == [0, 1, 1]
     assert result.report.duplicates == 1
 
 

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from stopwise import methods
+from stopwise.core import methods
 from stopwise.core.learning import ClassShares
 from stopwise.core.pool import Features
 from stopwise.errors import InvalidInput
-from stopwise.features.prepare import encode
+from stopwise.features.reading import encode
 from stopwise.features.vision import moments, segments
 from stopwise.features.vision.classic import TYPES
 from stopwise.features.vision.explain import explain
@@ -54,7 +54,7 @@ def test_images_without_interest_points(tmp_path):
 @pytest.mark.parametrize("name", ["lpboost", "lpboost_relations_b_majority", "adaboost"])
 def test_new_images_are_classified_and_explained(shapes, tmp_path, name):
     learner = methods.load("learners", name)
-    model = learner.restore(learner(shapes.pool.features, 0).fit(ROWS, shapes.pool.given, 2).arrays())
+    model = learner.restore(learner(shapes.pool.features, 0).fit(ROWS, shapes.pool.known, 2).arrays())
     _, new = encode(zipped(tmp_path, scenes(range(20, 24))), "new.zip", shapes.encoder)
     assert np.mean(model.probabilities(new, np.arange(8)).argmax(axis=1) == np.arange(8) // 4) >= 7 / 8
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from stopwise.errors import Conflict, InvalidInput, Unavailable
-from stopwise.features.prepare import encode
-from stopwise.features.prepared import Encoder
+from stopwise.features.dataset import Encoder
+from stopwise.features.reading import encode
 from tests.vision.pictures import prepared, saved, scene, scenes, zipped
 
 

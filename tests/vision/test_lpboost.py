@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
-from stopwise import methods
+from stopwise.core import methods
 from stopwise.core.pool import Features
 from stopwise.errors import InvalidInput
 from stopwise.learners._lpboost.boosting import LEAST_GAIN, Booster

@@ -4,34 +4,34 @@ import sys
 import threading
 from typing import cast
 
-from stopwise import logs
-from stopwise.settings import Settings
-from stopwise.store.agenda import JobKind
-from stopwise.store.site import Site
-from stopwise_workers.broker import TASK, Waker, celery_app, queue_of
-from stopwise_workers.shift import Shift
-from stopwise_workers.supervisor import wakes
+from stopwise.server import logs
+from stopwise.server.broker import TASK, Waker, celery_app, queue_of
+from stopwise.server.jobs.loop import WorkerLoop
+from stopwise.server.settings import Settings
+from stopwise.server.store.context import AppContext
+from stopwise.server.store.job_queue import JobKind
+from stopwise.server.supervisor import wakes
 
 
 def main(kind: JobKind) -> None:
     settings = Settings.load()
     logs.configure(settings)
     assert settings.broker_url
-    app = celery_app(settings.broker_url)
-    shift = Shift(Site.open(settings, Waker(app), holds_labels=False), kind, [kind])
+    celery = celery_app(settings.broker_url)
+    loop = WorkerLoop(AppContext.open(settings, Waker(celery), holds_labels=False), kind, [kind])
 
     def drain(kind: JobKind) -> None:
-        shift.drain(kind)
+        loop.drain(kind)
 
     def end_with_parent() -> None:
         list(wakes())
-        shift.end()
+        loop.end()
 
-    app.task(drain, name=TASK)
-    shift.start()
+    celery.task(drain, name=TASK)
+    loop.start()
     threading.Thread(target=end_with_parent, daemon=True).start()
     # Jobs run in this very process, which keeps its queues' ledgers and models from one to the next.
-    app.WorkController(
+    celery.WorkController(
         pool="solo",
         concurrency=1,
         queues=[queue_of(kind)],

@@ -2,12 +2,12 @@
 
 import sys
 
-from stopwise import logs
-from stopwise.settings import Settings
-from stopwise.store.agenda import JOB_KINDS
-from stopwise.store.site import Site
-from stopwise_workers.shift import Shift
-from stopwise_workers.supervisor import wakes
+from stopwise.server import logs
+from stopwise.server.jobs.loop import WorkerLoop
+from stopwise.server.settings import Settings
+from stopwise.server.store.context import AppContext
+from stopwise.server.store.job_queue import JOB_KINDS
+from stopwise.server.supervisor import wakes
 
 
 def main() -> None:
@@ -15,12 +15,12 @@ def main() -> None:
     sys.setswitchinterval(0.0005)
     settings = Settings.load()
     logs.configure(settings)
-    site = Site.open(settings, lambda kind: shift.wake(kind), holds_labels=False)
-    shift: Shift = Shift(site, "embedded", JOB_KINDS)
-    shift.start()
+    app = AppContext.open(settings, lambda kind: loop.wake(kind), holds_labels=False)
+    loop: WorkerLoop = WorkerLoop(app, "embedded", JOB_KINDS)
+    loop.start()
     for kind in wakes():
-        shift.wake(kind)
-    shift.end()
+        loop.wake(kind)
+    loop.end()
 
 
 if __name__ == "__main__":

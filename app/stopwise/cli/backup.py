@@ -7,7 +7,7 @@ from stopwise.cli._options import data_dir_option
 from stopwise.errors import Conflict, NotFound
 
 if TYPE_CHECKING:
-    from stopwise.store.backup import Contents
+    from stopwise.server.store.backup import Contents
 
 
 @click.command()
@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 @data_dir_option
 def backup(file: Path, data_dir: Path | None) -> None:
     """Write all data sets, queues, labels and tokens to FILE, a zip. The service may be running."""
-    from stopwise.settings import Settings
-    from stopwise.store.backup import write
-    from stopwise.store.site import Site, plain_failures
+    from stopwise.server.settings import Settings
+    from stopwise.server.store.backup import write
+    from stopwise.server.store.context import AppContext, plain_failures
 
     settings = Settings.load(data_dir)
     if file.exists():
@@ -27,7 +27,7 @@ def backup(file: Path, data_dir: Path | None) -> None:
     if not settings.database_url and not settings.data_dir.exists():
         raise NotFound("no_database", f"There is no data folder {settings.data_dir}. Give --data-dir.")
     with plain_failures():
-        click.echo(f"Wrote {_summary(write(Site.open(settings), file))} to {file}.")
+        click.echo(f"Wrote {_summary(write(AppContext.open(settings), file))} to {file}.")
 
 
 @click.command()
@@ -35,12 +35,12 @@ def backup(file: Path, data_dir: Path | None) -> None:
 @data_dir_option
 def restore(file: Path, data_dir: Path | None) -> None:
     """Read a backup into an empty database, SQLite or PostgreSQL."""
-    from stopwise.settings import Settings
-    from stopwise.store.backup import restore
-    from stopwise.store.site import Site, plain_failures
+    from stopwise.server.settings import Settings
+    from stopwise.server.store.backup import restore
+    from stopwise.server.store.context import AppContext, plain_failures
 
     with plain_failures():
-        click.echo(f"Restored {_summary(restore(Site.open(Settings.load(data_dir)), file))}.")
+        click.echo(f"Restored {_summary(restore(AppContext.open(Settings.load(data_dir)), file))}.")
 
 
 def _summary(contents: "Contents") -> str:

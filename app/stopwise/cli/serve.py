@@ -17,10 +17,10 @@ from stopwise.cli._options import data_dir_option
 )
 def serve(host: str, port: int, data_dir: Path | None, demo: bool, processes: int) -> None:
     """Run the API and the web pages and, if no broker is set, a worker."""
-    from stopwise import server
-    from stopwise.settings import Settings
+    from stopwise.server.serve import serve as run
+    from stopwise.server.settings import Settings
 
-    server.serve(Settings.load(data_dir), host, port, demo=demo, processes=processes)
+    run(Settings.load(data_dir), host, port, demo=demo, processes=processes)
 
 
 COMMANDS = [serve]

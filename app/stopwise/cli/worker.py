@@ -10,7 +10,7 @@ from stopwise.cli._options import data_dir_option
 from stopwise.errors import InvalidInput, Unavailable
 
 if TYPE_CHECKING:
-    from stopwise.settings import Settings
+    from stopwise.server.settings import Settings
 
 
 @click.command()
@@ -28,10 +28,10 @@ if TYPE_CHECKING:
 @data_dir_option
 def worker(kinds: tuple[str, ...], processes: int, check: bool, data_dir: Path | None) -> None:
     """Run Celery workers, a process for each kind of job."""
-    from stopwise.settings import Settings
-    from stopwise.startup import start
-    from stopwise.store.agenda import JOB_KINDS
-    from stopwise_workers.supervisor import Supervisor
+    from stopwise.server.settings import Settings
+    from stopwise.server.startup import start
+    from stopwise.server.store.job_queue import JOB_KINDS
+    from stopwise.server.supervisor import Supervisor
 
     if unknown := set(kinds) - set(JOB_KINDS):
         raise InvalidInput(
@@ -54,10 +54,10 @@ def worker(kinds: tuple[str, ...], processes: int, check: bool, data_dir: Path |
 
 
 def _check(settings: "Settings", kinds: tuple[str, ...]) -> None:
-    from stopwise.store.agenda import live_workers
-    from stopwise.store.site import Site, plain_failures
+    from stopwise.server.store.context import AppContext, plain_failures
+    from stopwise.server.store.job_queue import live_workers
 
-    with plain_failures(), Site.open(settings).database.read() as connection:
+    with plain_failures(), AppContext.open(settings).database.read() as connection:
         here = [
             totals for name, totals in live_workers(connection).items() if name.endswith(f"@{gethostname()}")
         ]

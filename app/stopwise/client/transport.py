@@ -18,7 +18,7 @@ from pydantic import BaseModel, ValidationError
 from stopwise import errors
 from stopwise.client.address import is_local
 from stopwise.contract.base import NAME_PATTERN, NAME_RULE, Fault
-from stopwise.sources import as_file, plain
+from stopwise.intake.sources import as_file, plain
 
 Shape = TypeVar("Shape", bound=BaseModel)
 Result = TypeVar("Result")

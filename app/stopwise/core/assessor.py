@@ -6,13 +6,13 @@ from collections.abc import Callable
 import numpy as np
 
 from stopwise.contract.spec import QueueSpec
-from stopwise.core.events import Grown, Measured
 from stopwise.core.fairness import Fairness
-from stopwise.core.ledger import Label, Ledger
 from stopwise.core.pool import Pool
-from stopwise.core.results import Assessment
 from stopwise.core.rule import Observation, StopRule, Tally, Terms
 from stopwise.core.sampler import Sampler
+from stopwise.queues.events import Grown, Measured
+from stopwise.queues.results import Assessment
+from stopwise.queues.state import Label, QueueState
 
 
 class Assessor:
@@ -24,20 +24,20 @@ class Assessor:
     def __init__(
         self, pool: Pool, rule: Callable[[Terms], StopRule], sampler: Sampler, spec: QueueSpec | None = None
     ) -> None:
-        """`spec` stands in for the ledger's settings, to ask what another price would have done."""
+        """`spec` stands in for the state's settings, to ask what another price would have done."""
         self._make_rule = rule
         self._sampler = sampler
         self._spec = spec
         self._pool = pool
-        self._given = pool.given_labels()
+        self._given = pool.known_labels()
         self._pool_size = pool.distinct
         self._version: tuple[int, int] | None = None
 
-    def assess(self, ledger: Ledger) -> Assessment:
-        stopped_at = self.advance(ledger)
+    def assess(self, state: QueueState) -> Assessment:
+        stopped_at = self.advance(state)
         return Assessment(
-            edition=ledger.edition,
-            inputs=ledger.changes + ledger.measurements,
+            edition=state.edition,
+            inputs=state.changes + state.measurements,
             paid=self._tally.paid,
             stopped_at=stopped_at,
             needs_draws=not self._fairness.is_fair,
@@ -45,12 +45,12 @@ class Assessor:
             unseen_classes=[name for name, code in self._codes.items() if not self._tally.class_counts[code]],
         )
 
-    def advance(self, ledger: Ledger, *, until_stop: bool = False) -> int | None:
-        """Take in the ledger; gives the labels paid for when the rule first said stop, if it has."""
-        if self._version != (ledger.edition, ledger.rewrites):
-            self._restart(ledger)
-        while self._read < len(ledger.trail) and not (until_stop and self._stopped_at is not None):
-            step = ledger.trail[self._read]
+    def advance(self, state: QueueState, *, until_stop: bool = False) -> int | None:
+        """Take in the state; gives the labels paid for when the rule first said stop, if it has."""
+        if self._version != (state.edition, state.rewrites):
+            self._restart(state)
+        while self._read < len(state.trail) and not (until_stop and self._stopped_at is not None):
+            step = state.trail[self._read]
             self._read += 1
             if isinstance(step, Measured):
                 self._rule.notice(step)
@@ -59,34 +59,34 @@ class Assessor:
                 self._fairness.pass_growth(step)
                 self._check()
             elif not step.withdrawn:
-                self._take(step, ledger)
+                self._take(step, state)
         return self._stopped_at
 
-    def _restart(self, ledger: Ledger) -> None:
-        spec = self._spec or ledger.spec
-        self._version = (ledger.edition, ledger.rewrites)
+    def _restart(self, state: QueueState) -> None:
+        spec = self._spec or state.spec
+        self._version = (state.edition, state.rewrites)
         self._rule = self._make_rule(Terms(spec, self._sampler.round_size, self._pool_size))
         self._codes = {name: code for code, name in enumerate(spec.classes)}
         self._tally = Tally(np.zeros(len(spec.classes), np.int64), size=len(self._given))
         for name, count in Counter(self._given.values()).items():
-            self._tally.class_counts[self._codes[ledger.current_name(name)]] += count
+            self._tally.class_counts[self._codes[state.current_name(name)]] += count
         self._read = 0
-        self._fairness = Fairness(self._pool, ledger, self._sampler)
+        self._fairness = Fairness(self._pool, state, self._sampler)
         self._may_stop = spec.goal.kind == "model"
         self._stopped_at: int | None = None
         # Free labels are no evidence, so alone they cannot show that more would be useless.
         if not self._given:
             self._check()
 
-    def _take(self, label: Label, ledger: Ledger) -> None:
+    def _take(self, label: Label, state: QueueState) -> None:
         tally = self._tally
         tally.paid += label.annotator is not None
-        if label.item in ledger.held_out:
+        if label.item in state.held_out:
             return
         if replaced := self._given.get(label.item):
             tally.size -= 1
-            tally.class_counts[self._codes[ledger.current_name(replaced)]] -= 1
-        stamp = ledger.stamps.get(label.item)
+            tally.class_counts[self._codes[state.current_name(replaced)]] -= 1
+        stamp = state.draws.get(label.item)
         is_drawn = stamp is not None and (stamp.lane == "random" or self._sampler.picks_are_evidence)
         is_evidence = is_drawn and self._fairness.admits(label.item)
         if label.name is None:

@@ -9,33 +9,33 @@ from itertools import islice
 
 import numpy as np
 
-from stopwise.core.events import Grown
-from stopwise.core.ledger import Ledger
 from stopwise.core.pool import Pool
 from stopwise.core.sampler import Sampler
+from stopwise.queues.events import Grown
+from stopwise.queues.state import QueueState
 
 _LEAST_HEAD = 20
 """However few draws there were, new items this early in the order are asked about."""
 
 
 class Fairness:
-    def __init__(self, pool: Pool, ledger: Ledger, sampler: Sampler) -> None:
-        self._awaited = ledger.growth
+    def __init__(self, pool: Pool, state: QueueState, sampler: Sampler) -> None:
+        self._awaited = state.growth
         self._owed = 0
-        if not ledger.growth:
+        if not state.growth:
             return
-        drawn = dict(islice(ledger.stamps.items(), ledger.draws_at_growth))
+        drawn = dict(islice(state.draws.items(), state.draws_at_growth))
         fair = {item for item, stamp in drawn.items() if stamp.lane == "random" or sampler.picks_are_evidence}
-        order = pool.random_order(ledger.spec.seed)
+        order = pool.random_order(state.spec.seed)
         if not sampler.picks_are_evidence:
             order = order[: round(sampler.reserved_share * len(order))]
         never_drawn = {
-            *pool.given_labels(),
-            *(ledger.labels.keys() - ledger.stamps.keys()),
+            *pool.known_labels(),
+            *(state.labels.keys() - state.draws.keys()),
             *(drawn.keys() - fair),
         }
         order = order[~np.isin(order, list(never_drawn))]
-        early_and_new = np.flatnonzero(order[:_LEAST_HEAD] >= ledger.growth.before)
+        early_and_new = np.flatnonzero(order[:_LEAST_HEAD] >= state.growth.before)
         self._head = set(order[: max(len(fair), early_and_new.max(initial=-1) + 1)].tolist())
         self._owed = len(self._head - fair)
 

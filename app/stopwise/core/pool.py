@@ -26,26 +26,26 @@ class Features:
 @dataclass(frozen=True)
 class Pool:
     features: Features
-    twins: Indices
+    duplicates: Indices
     """For each item, the position of the first identical item, which stands for them all."""
-    given: Indices
-    """For each item, the index in `given_names` of the label that came with the file, or -1."""
-    given_names: Sequence[str] = ()
+    known: Indices
+    """For each item, the index in `known_names` of the label that came with the file, or -1."""
+    known_names: Sequence[str] = ()
 
     @classmethod
-    def unlabelled(cls, features: Features, twins: Indices | None = None) -> "Pool":
+    def unlabelled(cls, features: Features, duplicates: Indices | None = None) -> "Pool":
         count = len(features)
-        return cls(features, np.arange(count) if twins is None else twins, np.full(count, -1))
+        return cls(features, np.arange(count) if duplicates is None else duplicates, np.full(count, -1))
 
     @property
     def distinct(self) -> int:
-        return int(np.count_nonzero(self.twins == np.arange(len(self.twins))))
+        return int(np.count_nonzero(self.duplicates == np.arange(len(self.duplicates))))
 
-    def given_labels(self) -> dict[int, str]:
+    def known_labels(self) -> dict[int, str]:
         """Labels that came with the file. Among identical items the first label counts."""
-        rows = np.flatnonzero(self.given >= 0)
-        items, first = np.unique(self.twins[rows], return_index=True)
-        names = [self.given_names[code] for code in self.given[rows[first]]]
+        rows = np.flatnonzero(self.known >= 0)
+        items, first = np.unique(self.duplicates[rows], return_index=True)
+        names = [self.known_names[code] for code in self.known[rows[first]]]
         return dict(zip(items.tolist(), names, strict=True))
 
     def random_order(self, seed: int) -> Indices:
@@ -53,5 +53,5 @@ class Pool:
 
         Items added later fall in among the others, which keep their order.
         """
-        drawn = self.twins[np.random.default_rng(seed).random(len(self.twins)).argsort()]
+        drawn = self.duplicates[np.random.default_rng(seed).random(len(self.duplicates)).argsort()]
         return drawn[np.sort(np.unique(drawn, return_index=True)[1])]

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from stopwise.contract.spec import QueueSpec
-from stopwise.core.events import Measured
 from stopwise.core.learning import Training
 from stopwise.core.pool import Indices
-from stopwise.core.results import Outlook
+from stopwise.queues.events import Measured
+from stopwise.queues.results import Outlook
 
 Gauge = Callable[[Training], dict[str, float]]
 """Reads named signals off a new model. They are logged, and come back through `StopRule.notice`."""

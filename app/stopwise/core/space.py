@@ -77,7 +77,7 @@ def scaling_of(features: Features) -> Scaling:
     return Scaling(sample.mean(axis=0).astype(np.float32), factor.astype(np.float32))
 
 
-class Space:
+class Projection:
     """A pool's main directions, and how isolated an item is among its items."""
 
     def __init__(self, features: Features) -> None:
@@ -124,7 +124,7 @@ class Space:
         return reach
 
 
-space_of = per_pool(Space)
+space_of = per_pool(Projection)
 
 
 def _main_axes(points: Points) -> Points:

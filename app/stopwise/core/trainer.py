@@ -1,10 +1,10 @@
-"""Keeps a model in step with the ledger."""
+"""Keeps a model in step with the state."""
 
 import numpy as np
 
 from stopwise.core.learning import Learner, Model, Training, fit, mistake_costs
-from stopwise.core.ledger import Label, Ledger
 from stopwise.core.pool import Indices, Pool
+from stopwise.queues.state import Label, QueueState
 
 _REFUSED = -1
 
@@ -14,26 +14,26 @@ class Trainer:
         self._pool = pool
         self._learner = learner
         self._order = pool.random_order(seed)
-        self._given = pool.given_labels()
+        self._given = pool.known_labels()
         self._version: tuple[int, int] | None = None
         self._training: Training | None = None
         self._changes = 0
 
-    def train(self, ledger: Ledger) -> Training:
+    def train(self, state: QueueState) -> Training:
         """The model of every current label; the same object as last time if none has changed."""
-        classes = ledger.spec.classes
+        classes = state.spec.classes
         codes = {name: code for code, name in enumerate(classes)}
-        if self._version != (ledger.edition, ledger.rewrites):
-            self._version = (ledger.edition, ledger.rewrites)
-            self._known = {item: codes[ledger.current_name(name)] for item, name in self._given.items()}
+        if self._version != (state.edition, state.rewrites):
+            self._version = (state.edition, state.rewrites)
+            self._known = {item: codes[state.current_name(name)] for item, name in self._given.items()}
             self._read = 0
-        elif self._training and self._changes == ledger.changes:
+        elif self._training and self._changes == state.changes:
             return self._training
 
-        for step in ledger.trail[self._read :]:
-            if isinstance(step, Label) and not step.withdrawn and step.item not in ledger.held_out:
+        for step in state.trail[self._read :]:
+            if isinstance(step, Label) and not step.withdrawn and step.item not in state.held_out:
                 self._known[step.item] = _REFUSED if step.name is None else codes[step.name]
-        self._read, self._changes = len(ledger.trail), ledger.changes
+        self._read, self._changes = len(state.trail), state.changes
 
         known = np.fromiter(self._known, np.int64, len(self._known))
         answers = np.fromiter(self._known.values(), np.int64, len(self._known))
@@ -47,7 +47,7 @@ class Trainer:
             labels=labels,
             classes=len(classes),
             refused=known[~named],
-            costs=mistake_costs(ledger.spec),
+            costs=mistake_costs(state.spec),
             learner=self._learner,
             model=model,
         )

@@ -12,19 +12,18 @@ import msgspec
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from stopwise import methods
 from stopwise.contract.results import Prediction
 from stopwise.contract.spec import QueueSpec
-from stopwise.core import learning
-from stopwise.core.junk import Detector
+from stopwise.core import learning, methods
 from stopwise.core.pool import Arrays, Features
-from stopwise.core.predictions import Predictor
-from stopwise.core.space import Space, sample_of
+from stopwise.core.space import Projection, sample_of
 from stopwise.errors import InvalidInput
 from stopwise.exports.card import Card
-from stopwise.features.prepare import encode
-from stopwise.features.prepared import Encoder
-from stopwise.sources import as_file
+from stopwise.exports.predictor import Predictor
+from stopwise.features.dataset import Encoder
+from stopwise.features.reading import encode
+from stopwise.intake.sources import as_file
+from stopwise.sampling._junk import Detector
 
 _FORMAT = 1
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError)
@@ -98,7 +97,7 @@ def _read(archive: zipfile.ZipFile) -> SavedModel:
         fields: dict[str, Any] = {
             name: array if array.ndim else array.item() for name, array in found.items()
         }
-        fields["space"] = Space(Features(found["space"]))
+        fields["space"] = Projection(Features(found["space"]))
         junk = Detector(**fields)
     spec = QueueSpec.model_construct(
         dataset=card.dataset, classes=list(card.class_counts), mistake_weights=card.mistake_weights

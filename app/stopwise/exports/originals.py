@@ -1,12 +1,11 @@
 """A data set's own columns, for an export."""
 
 from collections.abc import Iterable
-from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
-from stopwise.items import Cells, Packed
+from stopwise.intake.items import Cells, Packed
 
 _MOST_BYTES = 2**23
 _SAMPLE = 1_000
@@ -27,7 +26,7 @@ class Originals:
     def columns(self, rows: slice) -> dict[str, pl.Series]:
         cells, found = self._cells, {}
         if self._others:
-            lines = _lines(cut(cells.others, rows))
+            lines = _lines(cells.others.cut(rows))
             frame = pl.read_ndjson(lines, schema=self._others) if lines else pl.DataFrame(schema=self._others)
             found = frame.to_dict()
         across = np.ascontiguousarray(cells.numbers[rows].T)
@@ -37,12 +36,6 @@ class Originals:
         return {name: found[name] for name in cells.columns}
 
 
-def cut(packed: Packed, rows: slice) -> list[bytes]:
-    offsets = packed.offsets[rows.start : rows.stop + 1]
-    data = packed.data[offsets[0] : offsets[-1]].tobytes()
-    return [data[start:stop] for start, stop in pairwise((offsets - offsets[0]).tolist())]
-
-
 def _schema_of(records: Packed, is_one_file: bool) -> dict[str, pl.DataType]:
     """A column has one type within a file, so a sample shows it. One that is blank there counts as text."""
     step = min(_SAMPLE, max(_MOST_BYTES * len(records) // len(records.data), 1))
@@ -50,7 +43,7 @@ def _schema_of(records: Packed, is_one_file: bool) -> dict[str, pl.DataType]:
     if is_one_file:
         batches = [(records[at] for at in range(0, len(records), -(-len(records) // step)))]
     else:
-        batches = (cut(records, slice(at, at + step)) for at in range(0, len(records), step))
+        batches = (records.cut(slice(at, at + step)) for at in range(0, len(records), step))
     kinds = (pl.read_ndjson(_lines(batch), infer_schema_length=None).clear() for batch in batches)
     schema = pl.concat(kinds, how="diagonal_relaxed").schema
     return {name: pl.String() if dtype == pl.Null else dtype for name, dtype in schema.items()}

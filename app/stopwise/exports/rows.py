@@ -6,9 +6,9 @@ from typing import get_args
 import polars as pl
 
 from stopwise.contract.results import Source
-from stopwise.core.predictions import PoolLabels
-from stopwise.exports.originals import Originals, cut
-from stopwise.items import Items
+from stopwise.exports.originals import Originals
+from stopwise.exports.predictor import PoolLabels
+from stopwise.intake.items import Items
 
 _FIRST_ROWS = 4_096
 _MOST_ROWS = 65_536
@@ -37,7 +37,7 @@ class Rows:
 
     def _frame(self, rows: slice) -> pl.DataFrame:
         found = self._labels.part(rows)
-        ids = pl.Series(cut(self.items.ids, rows), dtype=pl.Binary).cast(pl.String)
+        ids = pl.Series(self.items.ids.cut(rows), dtype=pl.Binary).cast(pl.String)
         frame = pl.DataFrame({"id": ids} | found).with_columns(
             label=self._classes.gather(found["label"]),
             source=pl.Series(get_args(Source)).gather(found["source"]),

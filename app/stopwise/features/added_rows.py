@@ -9,7 +9,7 @@ import polars as pl
 from stopwise.contract.datasets import ReadOptions, Report
 from stopwise.core.pool import Pool
 from stopwise.features import table_items
-from stopwise.features.prepared import Context, Prepared
+from stopwise.features.dataset import Context, Prepared
 from stopwise.features.tables import encode_table
 from stopwise.intake.columns import Column
 from stopwise.intake.files import read_table
@@ -39,6 +39,6 @@ def prepare_added_rows(old: Prepared, path: Path, filename: str, context: Contex
         if known.name in cells
     ]
     given, names = table_items.read_labels(table, next((c for c in columns if c.kind == "label"), None))
-    twins = table_items.find_twins(list(learned.values()))
-    items = table_items.pack_items(table, columns, ids, twins, like=old.items.cells)
-    return Prepared(old.kind, items, Pool(features, twins, given, names), old.encoder, Report())
+    duplicates = table_items.find_duplicates(table, columns)
+    items = table_items.pack_items(table, columns, ids, duplicates, like=old.items.cells)
+    return Prepared(old.kind, items, Pool(features, duplicates, given, names), old.encoder, Report())

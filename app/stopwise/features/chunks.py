@@ -10,10 +10,10 @@ from uuid import uuid4
 import numpy as np
 
 from stopwise.core.pool import Arrays
-from stopwise.features.prepared import Context, ShareDone
+from stopwise.features.dataset import Context, ShardDone
 
 _WORTH_SHARING = 4
-"""With fewer chunks left, helpers would still be starting when the work is done."""
+"""With fewer chunks left, other workers would still be starting when the work is done."""
 
 
 def in_chunks(
@@ -31,29 +31,29 @@ def in_chunks(
     """
     remaining = iter(inputs)
     for start in range(0, count, size):
-        chunk, share = list(islice(remaining, size)), context.share
-        if share and not share.start <= start / count < share.end:
+        chunk, shard = list(islice(remaining, size)), context.shard
+        if shard and not shard.start <= start / count < shard.end:
             continue
         if context.cache is None:
             yield compute(chunk)
         else:
             key = _key(recipe, chunk)
             path = context.cache / f"{key}.npz"
-            if context.helpers and not path.exists():
-                path = context.helpers.result(key) or path
+            if context.shards and not path.exists():
+                path = context.shards.result(key) or path
                 if count - start > _WORTH_SHARING * size:
-                    context.helpers.call()
+                    context.shards.start()
             if not path.exists():
                 _save(path, compute(chunk))
-            if share:
-                share.hand_in(key, path)
+            if shard:
+                shard.hand_in(key, path)
                 continue
             with np.load(path) as saved:
                 arrays = dict(saved)
             yield arrays
         context.progress((start + len(chunk)) / count)
-    if context.share:
-        raise ShareDone
+    if context.shard:
+        raise ShardDone
 
 
 def _key(recipe: str, chunk: list[bytes]) -> str:

@@ -10,17 +10,17 @@ from stopwise.contract.datasets import ReadOptions
 from stopwise.core.pool import Features, Indices, Pool
 from stopwise.errors import InvalidInput, TooLarge
 from stopwise.features.added_rows import prepare_added_rows
-from stopwise.features.prepared import Context, Prepared
+from stopwise.features.dataset import Context, Prepared
+from stopwise.intake.items import Cells, Items, Packed
 from stopwise.intake.limits import MAX_ROWS
-from stopwise.items import Cells, Items, Packed
 
 _ROWS_AT_ONCE = 10_000
 
 
 def extend(old: Prepared, path: Path, filename: str, options: ReadOptions, context: Context) -> Prepared:
-    """The old items keep their positions, features and twins."""
+    """The old items keep their positions, features and duplicates."""
     if old.kind == "image":
-        from stopwise.features.vision.prepare import prepare_images
+        from stopwise.features.vision.images import prepare_images
 
         new = prepare_images(path, options, context, like=old.encoder)
     else:
@@ -35,21 +35,21 @@ def extend(old: Prepared, path: Path, filename: str, options: ReadOptions, conte
     ids = _joined(old.items.ids, new.items.ids)
     cells = _joined_cells(old.items.cells, new.items.cells)
     pictures = _joined(old.items.pictures, new.items.pictures)
-    twins = np.append(old.pool.twins, _twins(old, new))
-    items = Items(ids, _id_order(old.items, new.items), twins, cells, pictures)
+    duplicates = np.append(old.pool.duplicates, _duplicates(old, new))
+    items = Items(ids, _id_order(old.items, new.items), duplicates, cells, pictures)
 
-    names = list(dict.fromkeys([*old.pool.given_names, *new.pool.given_names]))
-    codes = np.array([*map(names.index, new.pool.given_names), -1])
-    given = np.append(old.pool.given, codes[new.pool.given])
+    names = list(dict.fromkeys([*old.pool.known_names, *new.pool.known_names]))
+    codes = np.array([*map(names.index, new.pool.known_names), -1])
+    given = np.append(old.pool.known, codes[new.pool.known])
     changes = {
-        "duplicates": int(np.count_nonzero(twins != np.arange(count))),
+        "duplicates": int(np.count_nonzero(duplicates != np.arange(count))),
         "labels": dict(zip(names, np.bincount(given[given >= 0]).tolist(), strict=True)),
         "skipped": [*old.report.skipped, *new.report.skipped],
     }
     return replace(
         old,
         items=items,
-        pool=Pool(features, twins, given, names),
+        pool=Pool(features, duplicates, given, names),
         report=old.report.model_copy(update=changes),
     )
 
@@ -88,29 +88,25 @@ def _id_order(old: Items, new: Items) -> Indices:
     return np.insert(old.id_order, ranks, new.id_order + len(old))
 
 
-def _twins(old: Prepared, new: Prepared) -> Indices:
-    """Equal features point to a twin among the old items, and what annotators see confirms it."""
-    learned = [spec["name"] for spec in old.encoder.recipe.get("columns", ())]
-
-    def looks(items: Items, position: int) -> Any:
-        if len(items.pictures):
-            return items.pictures[position]
-        cells = items.cells[position]
-        return [cells.get(name) for name in learned]
-
+def _duplicates(old: Prepared, new: Prepared) -> Indices:
+    """Equal features point to a duplicate among the old items, and what annotators see confirms it."""
+    columns = old.report.columns
     old_keys, new_keys = _hashes(old.pool.features), _hashes(new.pool.features)
     order = old_keys.argsort(kind="stable")
     starts, ends = (np.searchsorted(old_keys[order], new_keys, side) for side in ("left", "right"))
     found = np.arange(len(new_keys)) + len(old_keys)
-    for position in np.flatnonzero((starts < ends) & (new.pool.twins == np.arange(len(new_keys)))).tolist():
+    for position in np.flatnonzero(
+        (starts < ends) & (new.pool.duplicates == np.arange(len(new_keys)))
+    ).tolist():
         wanted, suspects = (
-            looks(new.items, position),
-            np.unique(old.pool.twins[order[starts[position] : ends[position]]]),
+            new.items.content(position, columns),
+            np.unique(old.pool.duplicates[order[starts[position] : ends[position]]]),
         )
         found[position] = next(
-            (twin for twin in suspects[:100] if looks(old.items, twin) == wanted), found[position]
+            (original for original in suspects[:100] if old.items.content(original, columns) == wanted),
+            found[position],
         )
-    return found[new.pool.twins]
+    return found[new.pool.duplicates]
 
 
 def _hashes(features: Features) -> Any:

@@ -1,10 +1,10 @@
-"""A table's rows as items: their ids, given labels and twins, and what annotators see."""
+"""A table's rows as items: their ids, given labels and duplicates, and what annotators see."""
 
 import io
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -14,8 +14,8 @@ from stopwise.contract.base import MAX_CLASSES
 from stopwise.core.pool import Floats, Indices
 from stopwise.errors import InvalidInput, TooLarge
 from stopwise.intake.columns import Column, is_whole
+from stopwise.intake.items import NOT_CONTENT, Cells, Items, Packed
 from stopwise.intake.table import Table, as_text, first, listing, positions, quote
-from stopwise.items import Cells, Items, Packed
 
 _MOST_ID_LENGTH = 1_000
 _BLOCK_ROWS = 4_096
@@ -67,20 +67,22 @@ def lookalikes(labels: Sequence[str]) -> list[str]:
     ]
 
 
-def find_twins(learned: Sequence[Column]) -> Indices:
-    frame = pl.DataFrame([pl.Series(str(j), column.values) for j, column in enumerate(learned)])
-    twins = np.arange(len(frame))
+def find_duplicates(table: Table, columns: Sequence[Column]) -> Indices:
+    """For each row, the first that annotators and models cannot tell from it."""
+    compared = [_shown(table, column) for column in columns if column.kind not in NOT_CONTENT]
+    frame = pl.DataFrame([pl.Series(str(j), values) for j, values in enumerate(compared)])
+    duplicates = np.arange(len(frame))
     # Hashes rule out most rows, and the rest are compared in full.
     hashes = pl.concat(part.hash_rows() for part in frame.iter_slices(_HASHED_ROWS))
     alike = np.flatnonzero(hashes.is_duplicated().to_numpy())
     if len(alike):
         groups = frame[alike].with_columns(row=alike).select(pl.col("row").min().over(frame.columns))
-        twins[alike] = groups.to_series().to_numpy()
-    return twins
+        duplicates[alike] = groups.to_series().to_numpy()
+    return duplicates
 
 
 def pack_items(
-    table: Table, columns: Sequence[Column], ids: pl.Series, twins: Indices, like: Cells | None = None
+    table: Table, columns: Sequence[Column], ids: pl.Series, duplicates: Indices, like: Cells | None = None
 ) -> Items:
     """`like` are the cells that these are to be added to."""
     shown = {
@@ -89,7 +91,7 @@ def pack_items(
     order = ids.arg_sort().cast(pl.Int64).to_numpy()
     offsets = np.append(0, ids.str.len_bytes().to_numpy().cumsum(dtype=np.int64))
     packed_ids = Packed(np.frombuffer(ids.str.join().item().encode(), np.uint8), offsets)
-    return Items(packed_ids, order, twins, _cells(shown, len(table), like), Packed.of([]))
+    return Items(packed_ids, order, duplicates, _cells(shown, len(table), like), Packed.of([]))
 
 
 def _cells(shown: dict[str, Floats | pl.Series], rows: int, like: Cells | None) -> Cells:
@@ -125,8 +127,8 @@ def _for_json(cells: Floats | pl.Series) -> pl.Series:
 def _shown(table: Table, column: Column) -> Floats | pl.Series:
     """One spelling for numbers and dates, unless it would hide a unit, a remark or a digit."""
     values = column.values
-    if isinstance(values, pl.Series):
-        return values
+    if isinstance(values, pl.Series) or column.kind == "vector":
+        return cast(Floats | pl.Series, values)
     if column.kind == "date":
         present = values[~np.isnan(values)]
         if ((present >= 0) & (present < 86_400)).all():

@@ -14,7 +14,7 @@ from stopwise.core.pool import Features, Pool
 from stopwise.errors import InvalidInput, TooLarge
 from stopwise.features import table_items
 from stopwise.features.columns import MOST_INDICATORS, fit, write
-from stopwise.features.prepared import Context, Encoder, Prepared
+from stopwise.features.dataset import Context, Encoder, Prepared
 from stopwise.features.text.encoding import check_choice, encode_texts, fit_texts
 from stopwise.intake.columns import Column, read_columns
 from stopwise.intake.files import read_table
@@ -73,16 +73,16 @@ def prepare_table(path: Path, filename: str, options: ReadOptions, context: Cont
         embedded = encode_texts(joined, text_encoder, context)
         encoder = Encoder(recipe | {"text": text_encoder.recipe}, text_encoder.arrays)
 
-    twins = table_items.find_twins(learned)
+    duplicates = table_items.find_duplicates(table, columns)
     report = Report(
         format=table.format,
         columns=[_describe(column, specs.get(column.name, {})) for column in columns],
         notes=[*table.notes, *table_items.lookalikes(names)],
-        duplicates=int(np.count_nonzero(twins != np.arange(len(twins)))),
+        duplicates=int(np.count_nonzero(duplicates != np.arange(len(duplicates)))),
         labels=dict(zip(names, np.bincount(given[given >= 0]).tolist(), strict=True)),
     )
-    pool = Pool(_features(ordered, learned, embedded), twins, given, names)
-    items = table_items.pack_items(table, columns, ids, twins)
+    pool = Pool(_features(ordered, learned, embedded), duplicates, given, names)
+    items = table_items.pack_items(table, columns, ids, duplicates)
     return Prepared("text" if text_column else "table", items, pool, encoder, report, text_column)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from stopwise.jit import kernel
+from stopwise.core.jit import kernel
 
 _SAMPLE_ROWS = 20_000
 

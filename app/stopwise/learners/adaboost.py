@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from stopwise.core.jit import kernel
 from stopwise.core.learning import Learner
 from stopwise.core.pool import Arrays, Features, Floats, Indices
-from stopwise.jit import kernel
 from stopwise.learners._bins import Bins
 
 STUMPS = 100

@@ -10,8 +10,8 @@ from stopwise.core.space import squared_distances
 from stopwise.learners._auto import ridge
 from stopwise.learners._auto.forest import LANES, Forest, grow
 from stopwise.learners._auto.graph import Landmarks, spread
+from stopwise.learners._auto.pool_graph import PoolGraph
 from stopwise.learners._auto.scale import Matrix, Scale
-from stopwise.learners._auto.space import Space
 from stopwise.learners._auto.stack import weigh
 
 _TREES = 64
@@ -95,7 +95,7 @@ class Blend:
 class Auto(Learner):
     def __init__(self, features: Features, seed: int) -> None:
         super().__init__(features, seed)
-        self.space = Space(features, seed)
+        self.space = PoolGraph(features, seed)
         self._kernels = ridge.Kernels(_KERNELS)
 
     def fit(self, items: Indices, labels: Indices, classes: int) -> Blend:

@@ -5,10 +5,10 @@ from abc import abstractmethod
 import numpy as np
 
 from stopwise.contract.spec import QueueSpec
+from stopwise.core.jit import kernel as compiled
 from stopwise.core.learning import Training
 from stopwise.core.pool import Floats, Indices
 from stopwise.core.sampler import Sampler
-from stopwise.jit import kernel as compiled
 from stopwise.learners._gp.factor import Factor
 from stopwise.learners._gp.kernel import Kernel, KernelChoice, targets
 from stopwise.sampling._ranking import highest

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from stopwise.core.jit import kernel
 from stopwise.core.pool import Floats, Indices
-from stopwise.jit import kernel
 
 
 @kernel

@@ -12,8 +12,8 @@ from stopwise.core.pool import Floats, Indices
 from stopwise.core.sampler import Sampler
 from stopwise.core.space import per_pool, squared_distances
 from stopwise.learners import auto
+from stopwise.learners._auto.pool_graph import PoolGraph
 from stopwise.learners._auto.scale import Matrix
-from stopwise.learners._auto.space import Space
 from stopwise.sampling._ranking import highest, margins
 
 _START_PER_CLASS = 1.5
@@ -37,7 +37,7 @@ class Auto(Sampler):
         self._audits_only = spec.stopping == spec.learner == "auto"
         self.reserved_share = 0.05 if self._audits_only else 0.2
         self.round_size = 1 if self._audits_only else 5
-        self._space_of = per_pool(lambda features: Space(features, spec.seed))
+        self._space_of = per_pool(lambda features: PoolGraph(features, spec.seed))
 
     def random_share(self, training: Training) -> float:
         size = len(training.items)
@@ -101,7 +101,7 @@ def _doubt(training: Training, candidates: Indices) -> Floats:
     return doubt
 
 
-def _representatives(space: Space, candidates: Indices, covering: Matrix, count: int) -> Indices:
+def _representatives(space: PoolGraph, candidates: Indices, covering: Matrix, count: int) -> Indices:
     """At least `count` items, some perhaps twice, that stand for the parts of the pool far from any label."""
     listed = candidates[: max(_SHORTLIST, min(len(covering) * 4, 1_500))]
     chosen = _cover(space.places(listed), np.ones(len(listed)), covering, count)

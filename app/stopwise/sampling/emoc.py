@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
+from stopwise.core.jit import kernel
 from stopwise.core.pool import Floats, Indices
-from stopwise.jit import kernel
 from stopwise.sampling._posterior import Posterior, PosteriorSampler
 
 _DRAWS = 100

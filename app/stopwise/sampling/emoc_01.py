@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from stopwise.core.jit import kernel
 from stopwise.core.pool import Floats
-from stopwise.jit import kernel
 from stopwise.sampling._posterior import Posterior
 from stopwise.sampling._ranking import margins
 from stopwise.sampling.emoc import Emoc

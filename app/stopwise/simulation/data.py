@@ -24,8 +24,8 @@ def read(data: Data, options: ReadOptions, quiet: bool | None) -> tuple[Pool, li
     """The labelled items, and notes on what the reader passed over."""
     if isinstance(data, Pool | tuple):
         return data if isinstance(data, Pool) else _of_arrays(*data), []
-    from stopwise.features.prepare import prepare
-    from stopwise.features.prepared import Context
+    from stopwise.features.dataset import Context
+    from stopwise.features.reading import prepare
     from stopwise.intake.files import holds_images
 
     path = Path(data)
@@ -48,8 +48,8 @@ def read(data: Data, options: ReadOptions, quiet: bool | None) -> tuple[Pool, li
 
 def class_counts(labelled: Pool, parts: int) -> dict[str, int]:
     """Rows per class, each of which must have a row for every one of `parts`."""
-    totals = np.bincount(labelled.given[labelled.given >= 0], minlength=len(labelled.given_names))
-    counts = {name: count for name, count in zip(labelled.given_names, totals.tolist(), strict=True) if count}
+    totals = np.bincount(labelled.known[labelled.known >= 0], minlength=len(labelled.known_names))
+    counts = {name: count for name, count in zip(labelled.known_names, totals.tolist(), strict=True) if count}
     found = _listed([f"{name!r} ({count})" for name, count in sorted(counts.items(), key=lambda c: c[1])])
     if len(counts) < 2:
         cause = f"only one class, {found}" if counts else "no class at all"

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from stopwise.contract.spec import QueueSpec
 from stopwise.core.assessor import Assessor
-from stopwise.core.events import Event, Measured
 from stopwise.core.learning import Training
-from stopwise.core.ledger import Ledger
 from stopwise.core.pool import Pool
 from stopwise.core.rule import StopRule
 from stopwise.core.sampler import Sampler
+from stopwise.queues.events import Event, Measured
+from stopwise.queues.state import QueueState
 from stopwise.stopping.naive import Naive
 
 
@@ -23,7 +23,7 @@ class Follower:
         """By gamma, the labels paid for when the rule said stop."""
         self._rule = rule
         self._gauge = rule.gauge()
-        self._ledger = Ledger(specs[0])
+        self._state = QueueState(specs[0])
         self._running = {spec.label_price: Assessor(pool, rule, sampler, spec) for spec in specs}
         self._advance()
 
@@ -38,7 +38,7 @@ class Follower:
 
     def follow(self, event: Event) -> None:
         if self._running:
-            self._ledger.apply(event)
+            self._state.apply(event)
             self._advance()
 
     def measure(self, training: Training) -> None:
@@ -47,6 +47,6 @@ class Follower:
 
     def _advance(self) -> None:
         for gamma, assessor in list(self._running.items()):
-            if (stop := assessor.advance(self._ledger)) is not None:
+            if (stop := assessor.advance(self._state)) is not None:
                 self.stops[gamma] = stop
                 del self._running[gamma]

@@ -9,19 +9,19 @@ from dataclasses import dataclass, field, replace
 import msgspec
 import numpy as np
 
-from stopwise import methods
-from stopwise.certification.steps import next_step
 from stopwise.contract.queues import StopReason
 from stopwise.contract.spec import QueueSpec
+from stopwise.core import methods
 from stopwise.core.assessor import Assessor
-from stopwise.core.board import Board, Stop
-from stopwise.core.events import Answered, Changed, Event, Frozen, Leased, Measured, Paused
 from stopwise.core.learning import Learner, Training
-from stopwise.core.ledger import Ledger
 from stopwise.core.pool import Features
 from stopwise.core.rule import Gauge, StopRule
 from stopwise.core.sampler import Sampler
 from stopwise.core.trainer import Trainer
+from stopwise.goals.dataset.steps import next_step
+from stopwise.queues.dispatch import Dispatcher, Stop
+from stopwise.queues.events import Answered, AuditSnapshot, Changed, Event, Leased, Measured, Paused
+from stopwise.queues.state import QueueState
 from stopwise.simulation.follower import Follower
 from stopwise.simulation.task import Task
 
@@ -46,7 +46,7 @@ class Conditions:
 @dataclass
 class Run:
     task: Task
-    ledger: Ledger
+    state: QueueState
     sampler: Sampler
     training: Training
     """On every label."""
@@ -57,29 +57,29 @@ class Run:
 
     def stop_of(self, rule: type[StopRule], spec: QueueSpec) -> int | None:
         """The labels that another rule or price would have paid for; None if it never said stop."""
-        ledger = copy(self.ledger)
+        state = copy(self.state)
         if not rule.gauge():
             # A measurement prompts a check that this rule would not have had.
-            ledger.trail = [step for step in ledger.trail if not isinstance(step, Measured)]
+            state.trail = [step for step in state.trail if not isinstance(step, Measured)]
         return self.paid_by(
-            Assessor(self.task.pool, rule, self.sampler, spec).advance(ledger, until_stop=True)
+            Assessor(self.task.pool, rule, self.sampler, spec).advance(state, until_stop=True)
         )
 
     def paid_by(self, stop: int | None) -> int | None:
         """After a stop, the other annotators still hand in what they hold."""
-        return stop and min(stop + self.annotators - 1, self.ledger.paid)
+        return stop and min(stop + self.annotators - 1, self.state.paid)
 
     def error_at(self, paid: int) -> float:
         """The test error had the run ended after `paid` labels, with a model trained on all of them."""
         if paid in self.errors:
             return self.errors[paid]
         assert self.task.holdout
-        later = list(self.ledger.labels.values())[paid:]
+        later = list(self.state.labels.values())[paid:]
         size = len(self.training.items) - sum(label.name is not None for label in later)
         earlier = replace(
             self.training, items=self.training.items[:size], model=self.training.earlier_model(size)
         )
-        return self.task.holdout.error(earlier, self.ledger.spec.classes)
+        return self.task.holdout.error(earlier, self.state.spec.classes)
 
 
 def replay(
@@ -103,13 +103,13 @@ def replay(
     conditions = conditions or Conditions()
     workers = _Workers(
         task,
-        _PacedLedger(spec, conditions, followers),
+        _PacedState(spec, conditions, followers),
         (learner or methods.load("learners", spec.learner))(task.pool.features, spec.seed),
         (sampler or methods.load("sampling", spec.sampling))(spec),
         rule or methods.load("stopping", spec.stopping),
         gauges,
     )
-    board, ledger = workers.board, workers.board.ledger
+    dispatcher, state = workers.dispatcher, workers.dispatcher.state
     answers = _answers(task.labels, conditions.wrong, spec.seed)
     idle = deque(f"a{number + 1}" for number in range(conditions.annotators))
     held: deque[Leased] = deque()
@@ -121,18 +121,18 @@ def replay(
             break
         lease = held.popleft()
         answer = answers[lease.item]
-        if answer is not None and answer not in ledger.spec.classes:
-            board.record(Changed(0, {"classes": [*ledger.spec.classes, answer]}))
-        board.record(Answered(0, lease.item, lease.annotator, 0, answer))
+        if answer is not None and answer not in state.spec.classes:
+            dispatcher.record(Changed(0, {"classes": [*state.spec.classes, answer]}))
+        dispatcher.record(Answered(0, lease.item, lease.annotator, 0, answer))
         idle.append(lease.annotator)
-        if ledger.paid >= enough and not any(follower.is_running for follower in followers):
-            board.record(Paused(0, True))
+        if state.paid >= enough and not any(follower.is_running for follower in followers):
+            dispatcher.record(Paused(0, True))
     assert isinstance(step, Stop), step
     training = workers.train()
-    return Run(task, ledger, workers.sampler, training, step.reason, workers.errors, conditions.annotators)
+    return Run(task, state, workers.sampler, training, step.reason, workers.errors, conditions.annotators)
 
 
-class _PacedLedger(Ledger):
+class _PacedState(QueueState):
     def __init__(self, spec: QueueSpec, conditions: Conditions, followers: Sequence[Follower]) -> None:
         super().__init__(spec)
         self.followers = followers
@@ -158,61 +158,63 @@ class _Workers:
     def __init__(
         self,
         task: Task,
-        ledger: _PacedLedger,
+        state: _PacedState,
         learner: Learner,
         sampler: Sampler,
         rule: type[StopRule],
         gauges: Sequence[Gauge],
     ) -> None:
-        self.board = Board(ledger)
+        self.dispatcher = Dispatcher(state)
         self.sampler = sampler
         self.errors: dict[int, float] = {}
         self._holdout, self._pool = task.holdout, task.pool
-        self._trainer = Trainer(task.pool, learner, ledger.spec.seed)
+        self._trainer = Trainer(task.pool, learner, state.spec.seed)
         self._assessor = Assessor(task.pool, rule, sampler)
         self._gauges = [gauge for gauge in (*gauges, rule.gauge()) if gauge]
-        self._followers = ledger.followers
-        self.board.assessment = self._assessor.assess(ledger)
+        self._followers = state.followers
+        self.dispatcher.assessment = self._assessor.assess(state)
 
     def next(self, annotator: str) -> object:
         self._assess()
-        step = self.board.next(annotator, 0)
+        step = self.dispatcher.next(annotator, 0)
         if isinstance(step, Leased | Stop):
             return step
         self._retrain()
         self._assess()
-        return self.board.next(annotator, 0)
+        return self.dispatcher.next(annotator, 0)
 
     def train(self) -> Training:
-        ledger = self.board.ledger
-        training = self._trainer.train(ledger)
-        if self._holdout and ledger.paid not in self.errors:
-            self.errors[ledger.paid] = self._holdout.error(training, ledger.spec.classes)
+        state = self.dispatcher.state
+        training = self._trainer.train(state)
+        if self._holdout and state.paid not in self.errors:
+            self.errors[state.paid] = self._holdout.error(training, state.spec.classes)
         return training
 
     def _retrain(self) -> None:
-        board, training = self.board, self.train()
-        labels_changed = not board.plan or board.plan.lag(board.ledger) > 0
-        while isinstance(step := next_step(board.ledger, self._pool, training, self.sampler, 0), Frozen):
-            board.record(step)
-        board.plan = step
+        dispatcher, training = self.dispatcher, self.train()
+        labels_changed = not dispatcher.plan or dispatcher.plan.lag(dispatcher.state) > 0
+        while isinstance(
+            step := next_step(dispatcher.state, self._pool, training, self.sampler, 0), AuditSnapshot
+        ):
+            dispatcher.record(step)
+        dispatcher.plan = step
         if not labels_changed:
             return
         if signals := {name: value for read in self._gauges for name, value in read(training).items()}:
-            board.record(Measured(0, len(training.items), signals))
+            dispatcher.record(Measured(0, len(training.items), signals))
         for follower in self._followers:
             follower.measure(training)
 
     def _assess(self) -> None:
         # The outlook is only for display and costs more than the decision, so the first one stays.
-        board, ledger = self.board, self.board.ledger
-        assert board.assessment
-        board.assessment = msgspec.structs.replace(
-            board.assessment,
-            edition=ledger.edition,
-            inputs=ledger.changes + ledger.measurements,
-            paid=ledger.paid,
-            stopped_at=self._assessor.advance(ledger),
+        dispatcher, state = self.dispatcher, self.dispatcher.state
+        assert dispatcher.assessment
+        dispatcher.assessment = msgspec.structs.replace(
+            dispatcher.assessment,
+            edition=state.edition,
+            inputs=state.changes + state.measurements,
+            paid=state.paid,
+            stopped_at=self._assessor.advance(state),
         )
 
 

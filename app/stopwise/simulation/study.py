@@ -8,12 +8,12 @@ from typing import Any
 
 from tqdm import tqdm
 
-from stopwise import methods
 from stopwise.contract.datasets import ReadOptions
 from stopwise.contract.spec import QueueSpec
+from stopwise.core import methods
 from stopwise.core.pool import Pool
-from stopwise.cores import cores
 from stopwise.errors import InvalidInput
+from stopwise.features.cores import cores
 from stopwise.simulation import summary
 from stopwise.simulation.data import Data, class_counts, read
 from stopwise.simulation.parallel import in_parallel
@@ -66,7 +66,7 @@ def simulate(
         data="arrays" if isinstance(data, Pool | tuple) else Path(data).name,
         notes=notes,
         classes=classes,
-        unlabelled_rows=len(labelled.given) - sum(classes.values()),
+        unlabelled_rows=len(labelled.known) - sum(classes.values()),
         pool=len(first.labels),
         test=len(first.holdout.labels) if first.holdout else 0,
         runs=runs,

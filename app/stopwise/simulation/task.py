@@ -48,9 +48,9 @@ class Task:
     @classmethod
     def of(cls, labelled: Pool, pool_rows: Indices, test_rows: Indices) -> "Task":
         """Hide the labels of `pool_rows`, and test on `test_rows`. A row without a label is unnameable."""
-        names = np.array([*labelled.given_names, None], object)[labelled.given]
-        test_rows = test_rows[labelled.given[test_rows] >= 0]
-        _, first, group = np.unique(labelled.twins[pool_rows], return_index=True, return_inverse=True)
+        names = np.array([*labelled.known_names, None], object)[labelled.known]
+        test_rows = test_rows[labelled.known[test_rows] >= 0]
+        _, first, group = np.unique(labelled.duplicates[pool_rows], return_index=True, return_inverse=True)
         pool = Pool.unlabelled(_take(labelled.features, pool_rows), first[group])
         holdout = Holdout(_take(labelled.features, test_rows), names[test_rows].tolist())
         return cls(pool, names[pool_rows].tolist(), holdout)
@@ -58,16 +58,16 @@ class Task:
     @classmethod
     def split(cls, labelled: Pool, seed: int, max_pool: int = MAX_POOL) -> "Task":
         """Shuffle the labelled rows. Two thirds, at most `max_pool`, are the pool; the next are the test."""
-        rows = np.random.default_rng(seed).permutation(np.flatnonzero(labelled.given >= 0))
+        rows = np.random.default_rng(seed).permutation(np.flatnonzero(labelled.known >= 0))
         size = min(2 * len(rows) // 3, max_pool)
         return cls.of(labelled, rows[:size], rows[size : size + MAX_TEST])
 
     @classmethod
     def folds(cls, labelled: Pool, seed: int, count: int, max_pool: int = MAX_POOL) -> Iterator["Task"]:
         """Stratified cross-validation: each fold in turn is the test set."""
-        rows = np.random.default_rng(seed).permutation(np.flatnonzero(labelled.given >= 0))
+        rows = np.random.default_rng(seed).permutation(np.flatnonzero(labelled.known >= 0))
         fold = np.empty(len(rows), np.int64)
-        fold[np.argsort(labelled.given[rows], kind="stable")] = np.arange(len(rows)) % count
+        fold[np.argsort(labelled.known[rows], kind="stable")] = np.arange(len(rows)) % count
         for number in range(count):
             yield cls.of(labelled, rows[fold != number][:max_pool], rows[fold == number][:MAX_TEST])
 

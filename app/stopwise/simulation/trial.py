@@ -82,12 +82,12 @@ class Trials:
         for gamma in served:
             for name, follower in followers.items():
                 stop = run.paid_by(follower.stops.get(gamma))
-                labels = run.ledger.paid if stop is None else stop
+                labels = run.state.paid if stop is None else stop
                 if labels not in errors:
                     errors[labels] = run.error_at(labels)
                 endings[gamma][name] = Ending(labels, errors[labels], stop is not None)
         sizes = sorted(errors)
-        curve = np.interp(np.arange(run.ledger.paid + 1), sizes, [errors[size] for size in sizes])
+        curve = np.interp(np.arange(run.state.paid + 1), sizes, [errors[size] for size in sizes])
         return {gamma: Trial(curve, by_rule) for gamma, by_rule in endings.items()}
 
 

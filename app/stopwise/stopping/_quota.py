@@ -5,8 +5,8 @@ from abc import abstractmethod
 
 from msgspec.structs import replace
 
-from stopwise.core.results import Outlook
 from stopwise.core.rule import Tally
+from stopwise.queues.results import Outlook
 from stopwise.stopping.never import Never
 
 

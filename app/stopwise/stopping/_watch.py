@@ -6,10 +6,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from stopwise.core.events import Measured
 from stopwise.core.learning import Training, choose
 from stopwise.core.pool import Floats, Indices
 from stopwise.core.rule import Gauge, Tally, Terms
+from stopwise.queues.events import Measured
 from stopwise.sampling.eer import pool_sample
 from stopwise.stopping.never import Never
 

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from stopwise import methods
-from stopwise.core.events import Measured
+from stopwise.core import methods
 from stopwise.core.learning import Training, mistake_costs
 from stopwise.core.pool import Floats
-from stopwise.core.results import CurvePoint, Outlook
 from stopwise.core.rule import Gauge, Observation, StopRule, Tally, Terms
+from stopwise.queues.events import Measured
+from stopwise.queues.results import CurvePoint, Outlook
 from stopwise.stopping._auto.belief import Belief, Draws
 from stopwise.stopping._auto.prior import Forecast, horizons, shipped
 from stopwise.stopping._auto.signals import Reader

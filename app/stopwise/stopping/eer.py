@@ -6,10 +6,10 @@ from statistics import fmean
 import numpy as np
 
 from stopwise.contract.spec import QueueSpec
-from stopwise.core.events import Measured
 from stopwise.core.learning import Training
 from stopwise.core.planner import MAX_CANDIDATES
 from stopwise.core.rule import Gauge, Tally, Terms
+from stopwise.queues.events import Measured
 from stopwise.sampling.active import Active
 from stopwise.sampling.eer import SHORTLIST, expected_gains
 from stopwise.stopping.never import Never

@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
-from stopwise.core.results import Outlook
 from stopwise.core.rule import Tally
+from stopwise.queues.results import Outlook
 from stopwise.stopping.obsv import Obsv
 
 

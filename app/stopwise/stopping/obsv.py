@@ -3,8 +3,8 @@
 import numpy as np
 
 from stopwise.core.learning import mistake_costs
-from stopwise.core.results import CurvePoint, Outlook
 from stopwise.core.rule import Observation, StopRule, Tally, Terms
+from stopwise.queues.results import CurvePoint, Outlook
 from stopwise.stopping._ahead import option_value
 from stopwise.stopping._belief import Belief, Curves
 

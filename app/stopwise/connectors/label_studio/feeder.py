@@ -13,7 +13,7 @@ from datetime import datetime
 from stopwise.client import Queue
 from stopwise.connectors.label_studio.api import Json, Studio
 from stopwise.connectors.label_studio.form import UNNAMEABLE
-from stopwise.connectors.label_studio.history import History, Standing, Verdict
+from stopwise.connectors.label_studio.history import AuditState, History, Verdict
 from stopwise.connectors.label_studio.project import Project
 from stopwise.contract.labelling import Query
 from stopwise.contract.queues import Stop
@@ -117,7 +117,7 @@ class Feeder:
             return False
         self._versions[task["id"]] = version
         item, ticket = task["data"].get("stopwise_item"), task["data"].get("stopwise_ticket")
-        tickets = self._history.items.get(item, Standing()).tickets
+        tickets = self._history.items.get(item, AuditState()).tickets
         revision = next((revision for ends, revision in tickets.items() if _ticket(ends) == ticket), None)
         if revision is None:
             self._warn(
@@ -190,7 +190,7 @@ class Feeder:
             self._catch_up()
             if not isinstance(query, Query) or (item := query.item.id) in self._unsettled:
                 return
-            standing, task = self._history.items.get(item, Standing()), self._tasks.get(item)
+            standing, task = self._history.items.get(item, AuditState()), self._tasks.get(item)
             if query.expires_at not in standing.tickets:
                 raise Conflict("queue_replaced", "The queue was replaced. Start the connector again.")
             was_undone = task and self._answers(task)

@@ -14,7 +14,7 @@ class Verdict(NamedTuple):
 
 
 @dataclass
-class Standing:
+class AuditState:
     """Of one item."""
 
     revision: int = 0
@@ -30,7 +30,7 @@ class Standing:
 class History:
     def __init__(self, prefix: str, feeder: str) -> None:
         self.seq = 0
-        self.items: dict[str, Standing] = {}
+        self.items: dict[str, AuditState] = {}
         self.held: dict[str, str] = {}
         """The items that are leased to one of the connector's names, and to which."""
         self.renamed: dict[str, str] = {}
@@ -56,9 +56,9 @@ class History:
                 self.items[item].answered_by = "imported"
                 self.held.pop(item, None)
         elif "item" in event:
-            self._apply(entry.kind, event, self.items.setdefault(event["item"], Standing()))
+            self._apply(entry.kind, event, self.items.setdefault(event["item"], AuditState()))
 
-    def _apply(self, kind: str, event: dict[str, Any], standing: Standing) -> None:
+    def _apply(self, kind: str, event: dict[str, Any], standing: AuditState) -> None:
         annotator = event["annotator"]
         self.held.pop(event["item"], None)
         if kind == "leased" and self._is_ours(annotator):

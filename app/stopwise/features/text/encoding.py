@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from stopwise.contract.datasets import ReadOptions
 from stopwise.errors import Conflict, InvalidInput
-from stopwise.features.prepared import Context, Encoder
+from stopwise.features.dataset import Context, Encoder
 
 _TFIDF_WIDTH = {"tfidf": 256, "auto": 128}
 _EMBEDDING_SHARE = 0.9

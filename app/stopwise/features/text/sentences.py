@@ -18,8 +18,8 @@ from tokenizers import Tokenizer, Truncation
 from stopwise.core.pool import Arrays
 from stopwise.errors import InvalidInput
 from stopwise.features.chunks import in_chunks
+from stopwise.features.dataset import Context
 from stopwise.features.hub import model_file
-from stopwise.features.prepared import Context
 from stopwise.features.text import bert
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"

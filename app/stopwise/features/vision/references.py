@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from stopwise.core.jit import kernel
 from stopwise.core.pool import Arrays, Features, Indices
-from stopwise.features.prepared import Context
+from stopwise.features.dataset import Context
 from stopwise.features.vision.classic import TYPES, FeatureType
 from stopwise.features.vision.points import Values
 from stopwise.features.vision.resources import in_threads
 from stopwise.features.vision.scan import Scan
-from stopwise.jit import kernel
 from stopwise.learners._lpboost.regions import COLOUR_TYPE, Bytes, Regions, colour_distance
 
 _SAMPLE = 60_000

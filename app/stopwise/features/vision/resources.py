@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from stopwise.cores import cores
+from stopwise.features.cores import cores
 
 Given = TypeVar("Given")
 Made = TypeVar("Made")

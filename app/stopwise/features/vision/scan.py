@@ -12,7 +12,7 @@ from stopwise.contract.datasets import Skipped
 from stopwise.core.pool import Arrays, Indices
 from stopwise.errors import InvalidInput
 from stopwise.features.chunks import in_chunks
-from stopwise.features.prepared import Context
+from stopwise.features.dataset import Context
 from stopwise.features.vision.resources import Spool, in_threads
 from stopwise.intake.images import decode, to_jpeg
 from stopwise.intake.images_archive import Entry

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from stopwise.core.jit import kernel
 from stopwise.features.vision.points import Grey, Values
-from stopwise.jit import kernel
 from stopwise.learners._lpboost.regions import STEPS_PER_DOUBLING
 
 Labels = NDArray[np.int32]

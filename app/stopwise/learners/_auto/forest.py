@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from stopwise.core.jit import kernel
 from stopwise.core.pool import Indices
-from stopwise.jit import kernel
 from stopwise.learners._auto.scale import Matrix
 
 Nodes = NDArray[np.uint32]

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from stopwise.core.jit import kernel
 from stopwise.core.pool import Features, Floats, Indices
-from stopwise.jit import kernel
 from stopwise.learners._auto.scale import Matrix, Scale
 
 Links = tuple[NDArray[np.int16], Matrix]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from stopwise.core.jit import kernel as compiled
 from stopwise.core.pool import Floats, Indices
-from stopwise.jit import kernel as compiled
 from stopwise.learners._gp.kernel import Kernel, KernelChoice
 
 

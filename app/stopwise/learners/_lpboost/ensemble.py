@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from stopwise.core.jit import kernel
 from stopwise.core.pool import Features, Floats, Indices
-from stopwise.jit import kernel
 from stopwise.learners._lpboost.regions import ABSENT, MOST_DETECTIONS, PLACE, Bytes, Regions
 from stopwise.learners._lpboost.relations import in_direction
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
-from stopwise import methods
+from stopwise.core import methods
 from stopwise.core.learning import Learner
 from stopwise.core.pool import Arrays, Features, Floats, Indices
 from stopwise.learners._lpboost import voting

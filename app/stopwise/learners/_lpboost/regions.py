@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from stopwise.core.jit import kernel
 from stopwise.core.pool import Features, Indices
-from stopwise.jit import kernel
 
 Bytes = NDArray[np.int8]
 

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from stopwise.jit import kernel
+from stopwise.core.jit import kernel
 from stopwise.learners._lpboost.regions import ABSENT, EXTENT, MOST_DETECTIONS, Bytes
 
 Masks = NDArray[np.uint8]

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from stopwise.core.jit import kernel
 from stopwise.core.pool import Floats, Indices
-from stopwise.jit import kernel
 
 # Whole numbers add faster than floats, and exactly.
 _UNIT = 2**50

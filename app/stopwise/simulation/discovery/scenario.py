@@ -22,8 +22,8 @@ class Scenario:
 
     def task(self, seed: int) -> Task:
         labelled, settings, random = self.labelled, self.settings, np.random.default_rng([seed, 3])
-        is_first = labelled.twins == np.arange(len(labelled.twins))
-        rows = random.permutation(np.flatnonzero((labelled.given >= 0) & is_first))
+        is_first = labelled.duplicates == np.arange(len(labelled.duplicates))
+        rows = random.permutation(np.flatnonzero((labelled.known >= 0) & is_first))
         test, rest = np.split(rows, [min(len(rows) // 3, settings.max_test)])
 
         share = settings.junk_share
@@ -35,22 +35,22 @@ class Scenario:
             raise InvalidInput("pool_too_small", "The pool or the test set would hold no item with a name.")
         junk = self._junk(rest, round(size * share), random)
 
-        codes, start = labelled.given[named], np.full(len(named) + len(junk), -1)
+        codes, start = labelled.known[named], np.full(len(named) + len(junk), -1)
         known = np.argsort(-np.bincount(codes), kind="stable")[: len(np.unique(codes))]
         known = (known if settings.tail else random.permutation(known))[: settings.start_classes]
         for number, code in enumerate(known):
             start[np.flatnonzero(codes == code)[: settings.start_labels]] = number
 
-        matrix, names = labelled.features.matrix, np.array(labelled.given_names, object)
+        matrix, names = labelled.features.matrix, np.array(labelled.known_names, object)
         features = Features(np.vstack([matrix[named], junk]))
         pool = Pool(features, np.arange(len(start)), start, names[known].tolist())
-        holdout = Holdout(Features(matrix[test]), names[labelled.given[test]].tolist())
+        holdout = Holdout(Features(matrix[test]), names[labelled.known[test]].tolist())
         return Task(pool, [*names[codes], *[None] * len(junk)], holdout)
 
     def _thinned(self, rows: Indices, count: int, random: np.random.Generator) -> Indices:
         """A weighted draw without replacement."""
-        ranks = 1.0 + random.permutation(len(self.labelled.given_names))
-        waits = random.exponential(ranks[self.labelled.given[rows]] ** self.settings.tail)
+        ranks = 1.0 + random.permutation(len(self.labelled.known_names))
+        waits = random.exponential(ranks[self.labelled.known[rows]] ** self.settings.tail)
         return rows[np.argsort(waits)[:count]]
 
     def _junk(self, rows: Indices, count: int, random: np.random.Generator) -> Points:

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from stopwise import methods
 from stopwise.contract.datasets import ReadOptions
 from stopwise.contract.spec import QueueSpec
-from stopwise.cores import cores
+from stopwise.core import methods
 from stopwise.errors import InvalidInput
+from stopwise.features.cores import cores
 from stopwise.simulation.data import Data, class_counts, load
 from stopwise.simulation.discovery.results import Discovery
 from stopwise.simulation.discovery.scenario import MADE_JUNK, Scenario
@@ -47,7 +47,7 @@ def jobs(scenario: Scenario, samplers: Iterable[MakeSampler], seeds: Iterable[in
         task = scenario.task(seed)
         spec = QueueSpec(
             dataset="discovery",
-            classes=list(task.pool.given_names),
+            classes=list(task.pool.known_names),
             open_classes=True,
             learner=settings.learner,
             gamma=0,
@@ -65,15 +65,15 @@ def _scenario(data: Data, reading: ReadOptions, settings: Settings) -> Scenario:
     labelled = load(data, reading)
     if not settings.junk_classes:
         return Scenario(labelled, settings)
-    if unknown := [name for name in settings.junk_classes if name not in labelled.given_names]:
+    if unknown := [name for name in settings.junk_classes if name not in labelled.known_names]:
         raise InvalidInput("invalid_setting", f"junk_classes: no row has the label {unknown[0]!r}.")
-    is_junk = np.isin(labelled.given, [labelled.given_names.index(name) for name in settings.junk_classes])
-    named = replace(labelled, given=np.where(is_junk, -1, labelled.given))
-    return Scenario(named, settings, labelled.features.matrix[np.unique(labelled.twins[is_junk])])
+    is_junk = np.isin(labelled.known, [labelled.known_names.index(name) for name in settings.junk_classes])
+    named = replace(labelled, known=np.where(is_junk, -1, labelled.known))
+    return Scenario(named, settings, labelled.features.matrix[np.unique(labelled.duplicates[is_junk])])
 
 
 def _with_junk_file(data: Data, reading: ReadOptions, settings: Settings) -> Scenario:
-    from stopwise.features.prepare import encode, prepare
+    from stopwise.features.reading import encode, prepare
 
     junk = Path(settings.junk)
     if not junk.is_file():

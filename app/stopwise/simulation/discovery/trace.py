@@ -47,7 +47,7 @@ class Job:
 
 
 def trace(job: Job) -> Trace:
-    task, holdout, free = job.task, job.task.holdout, len(job.task.pool.given_labels())
+    task, holdout, free = job.task, job.task.holdout, len(job.task.pool.known_labels())
     assert holdout
     readings: dict[int, tuple[float, float]] = {}
     spent, resumed = 0.0, thread_time()
@@ -67,16 +67,16 @@ def trace(job: Job) -> Trace:
     unscored = replace(task, holdout=None)
     run = replay(unscored, job.spec, conditions, sampler=job.sampler, rule=Never, gauges=[read])
     read(run.training)
-    if not run.ledger.paid:
+    if not run.state.paid:
         raise InvalidInput("pool_too_small", "The starting labels leave no item to ask for.")
 
-    seen = set(task.pool.given_names)
+    seen = set(task.pool.known_names)
     found, refused, serving = [len(seen)], [0], [readings[0]]
-    for queries, label in enumerate(run.ledger.labels.values(), 1):
+    for queries, label in enumerate(run.state.labels.values(), 1):
         seen |= {label.name} if label.name is not None else set()
         found.append(len(seen))
         refused.append(refused[-1] + (label.name is None))
         serving.append(readings.get(queries, serving[-1]))
     accuracy, seconds = np.round(serving, 6).T.tolist()
     classes = len(set(task.labels) - {None})
-    return Trace(job.spec.seed, classes, list(run.ledger.labels), found, refused, accuracy, seconds)
+    return Trace(job.spec.seed, classes, list(run.state.labels), found, refused, accuracy, seconds)

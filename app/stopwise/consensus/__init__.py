@@ -1,0 +1,1 @@
+"""From answers to labels; annotators' figures; doubtful labels."""

@@ -1,0 +1,1 @@
+"""The service: its API, stores, jobs and pages."""

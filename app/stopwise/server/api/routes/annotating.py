@@ -1,0 +1,80 @@
+"""The labelling loop. These routes are hot, so they check access themselves instead of by dependency."""
+
+import time
+
+from fastapi import APIRouter, Request, Response
+
+from stopwise.contract.base import Reply
+from stopwise.contract.labelling import Answer, Ask, Hold, Next, Query, Receipt, Skip, Undo, Wait
+from stopwise.server.api.access import AnnotatorQueue, PathName, Patience, annotator_of, caller_of, runtime_of
+from stopwise.server.api.runtime import Runtime
+from stopwise.server.service import labelling
+from stopwise.server.service.session import QueueSession
+
+router = APIRouter(prefix="/v1/queues/{queue}", tags=["labelling"])
+
+
+@router.post("/answers", status_code=201, response_model=Receipt, responses={200: {"model": Receipt}})
+async def answer(request: Request, queue: PathName, body: Answer, wait: Patience = 0) -> Response:
+    """Store an answer, or correct one, and get the next item.
+
+    201 means that the answer is on disk. Sending it again is safe and gives 200. If someone has changed the
+    item since `revision`, or now holds it, the reply is 409.
+    """
+    runtime, annotator = runtime_of(request), _annotator(request, queue, body)
+    session, (is_new, receipt) = await runtime.in_session(
+        queue, lambda session: labelling.answer(session, annotator, body)
+    )
+    if isinstance(receipt.next, Wait):
+        receipt.next = await _outwait(runtime, session, annotator, receipt.next, wait)
+    return _json(receipt, 201 if is_new else 200)
+
+
+@router.post("/next", response_model=Next)
+async def next_item(request: Request, queue: PathName, body: Ask, wait: Patience = 0) -> Response:
+    """Get an item to label, or be told to wait or to stop. An annotator who holds an item gets it again."""
+    runtime, annotator = runtime_of(request), _annotator(request, queue, body)
+    session, reply = await runtime.in_session(queue, lambda session: labelling.ask(session, annotator))
+    return _json(await _outwait(runtime, session, annotator, reply, wait))
+
+
+@router.post("/skips")
+async def skip(request: Request, session: AnnotatorQueue, body: Skip, wait: Patience = 0) -> Receipt:
+    """Pass a held item on to another annotator, free of charge. It is not offered to this one again."""
+    runtime, annotator = runtime_of(request), _annotator(request, session.name, body)
+    receipt = await runtime.run(labelling.skip, session, annotator, body)
+    receipt.next = receipt.next and await _outwait(runtime, session, annotator, receipt.next, wait)
+    return receipt
+
+
+@router.post("/undos")
+def undo(request: Request, session: AnnotatorQueue, body: Undo) -> Receipt:
+    """Take an answer back. The reply's `next` is that item again."""
+    caller = caller_of(request, "annotator")
+    return labelling.undo(
+        session, annotator_of(caller, body.annotator), body, only_own=caller.role != "admin"
+    )
+
+
+@router.post("/renewals")
+def renew(request: Request, session: AnnotatorQueue, body: Hold) -> Query:
+    """Extend the lease on a held item."""
+    return labelling.renew(session, _annotator(request, session.name, body), body)
+
+
+def _annotator(request: Request, queue: str, body: Ask) -> str:
+    return annotator_of(caller_of(request, "annotator", queue=queue), body.annotator)
+
+
+async def _outwait(
+    runtime: Runtime, session: QueueSession, annotator: str, reply: Next, seconds: float
+) -> Next:
+    deadline = time.monotonic() + seconds
+    while isinstance(reply, labelling.Waiting) and (left := deadline - time.monotonic()) > 0:
+        await runtime.next_result(session, reply.published, left)
+        reply = await runtime.run(labelling.ask, session, annotator)
+    return await runtime.run(labelling.explain, session, reply) if isinstance(reply, Wait) else reply
+
+
+def _json(reply: Reply, status: int = 200) -> Response:
+    return Response(reply.model_dump_json(), status, media_type="application/json")

@@ -1,0 +1,84 @@
+"""Add a file's items to a ready data set, and tell its queues in the same transaction."""
+
+import time
+from dataclasses import replace
+
+from stopwise.errors import InvalidInput, StopwiseError
+from stopwise.features.dataset import Context, Prepared
+from stopwise.features.growth import extend
+from stopwise.queues import commands
+from stopwise.queues.events import Changed, Event, Grown
+from stopwise.server.jobs.dataset_blobs import reopen, store
+from stopwise.server.store import datasets, job_queue, log, queues
+from stopwise.server.store.context import AppContext
+from stopwise.server.store.database import Connection
+from stopwise.server.store.datasets import AddedFile, Upload
+from stopwise.server.store.job_queue import Claim
+from stopwise.server.store.manifest import Manifest
+
+
+def grow(app: AppContext, claim: Claim, upload: Upload) -> None:
+    with app.database.read() as connection:
+        addition = _oldest_waiting(connection, upload.id)
+        earlier = [file.id for file in datasets.added_files(connection, upload.id) if file.added]
+    if not addition:
+        with app.database.write() as connection:
+            return job_queue.finish(connection, claim)
+
+    summary = upload.dataset
+    assert summary.report
+    old = reopen(app, Manifest.read(upload.manifest), summary.report)
+    path = app.blobs.path(f"{addition.id}/{addition.digest}")
+    reader = replace(old, encoder=old.encoder.reading(addition.options))
+    grown = extend(reader, path, addition.filename, upload.read_options, Context(cache=app.cache))
+    summary.items, summary.report = len(grown.items), grown.report
+    manifest = store(app, addition.id, replace(grown, encoder=old.encoder))
+
+    with app.database.write() as connection:
+        datasets.publish(connection, upload.id, summary, manifest)
+        for queue in queues.find(connection, dataset_id=upload.id):
+            _tell(connection, queue, old, grown)
+        datasets.close_file(connection, addition.id, added=len(grown.items) - len(old.items))
+        _finish(connection, claim)
+    app.wake("retrain")
+    app.wake("assess")
+    # The version just replaced stays until the next one, since a reader may be about to open it.
+    for owner in earlier[-2:-1]:
+        app.blobs.delete(owner)
+    return None
+
+
+def refuse_addition(app: AppContext, claim: Claim, error: StopwiseError) -> bool:
+    """False if the job was not adding items."""
+    with app.database.write() as connection:
+        if addition := _oldest_waiting(connection, claim.subject):
+            datasets.close_file(connection, addition.id, error=error.as_json())
+            _finish(connection, claim)
+    if addition:
+        app.blobs.delete(addition.id)
+    return addition is not None
+
+
+def _tell(connection: Connection, queue: queues.QueueRow, old: Prepared, grown: Prepared) -> None:
+    log.advance(connection, queue.id)
+    events: list[Event] = [Grown(time.time(), len(old.items), len(grown.items))]
+    if names := grown.pool.known_names[len(old.pool.known_names) :]:
+        state = log.empty_state(connection, queue.id)
+        log.catch_up(connection, queue.id, state)
+        try:
+            found = commands.new_classes(state.spec, map(state.current_name, names))
+        except InvalidInput as error:
+            raise InvalidInput(error.code, f"For the queue {queue.name!r}: {error}") from None
+        events += [Changed(time.time(), {"classes": [*state.spec.classes, *found]})] if found else []
+    log.append(connection, queue.id, events)
+    job_queue.request(connection, ["retrain", "assess"], queue.id)
+
+
+def _oldest_waiting(connection: Connection, dataset_id: str) -> AddedFile | None:
+    files = datasets.added_files(connection, dataset_id)
+    return next((file for file in files if file.added is None and not file.error), None)
+
+
+def _finish(connection: Connection, claim: Claim) -> None:
+    job_queue.request(connection, ["prepare"], claim.subject)  # For any addition that waits behind this one.
+    job_queue.finish(connection, claim)

@@ -1,0 +1,23 @@
+"""Predictions for a file of new items."""
+
+from typing import Any
+
+import msgspec
+
+from stopwise.exports.predictor import Predictor
+from stopwise.features.dataset import Context, Encoder
+from stopwise.features.reading import encode
+from stopwise.server.jobs.context import TrainingContext
+from stopwise.server.jobs.tasks._download import publish
+
+
+def run(
+    context: TrainingContext, task_id: str, upload: str, filename: str, options: dict[str, Any]
+) -> dict[str, Any]:
+    app = context.app
+    encoder = Encoder(context.manifest.recipe, app.blobs.arrays(context.manifest.encoder)).reading(options)
+    ids, features = encode(app.blobs.path(upload), filename, encoder, Context(cache=app.cache))
+    training = context.train()
+    predictions = Predictor.of(training).records(ids, features, context.state.spec.classes)
+    reply = msgspec.json.encode({"predictions": predictions, "trained_on": len(training.items)})
+    return publish(app, task_id, lambda file: file.write(reply))

@@ -1,0 +1,56 @@
+"""A ready data set's arrays, as blobs named by a manifest."""
+
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, select
+
+from stopwise.contract.datasets import Kind
+from stopwise.core.pool import Features, Pool
+from stopwise.errors import Conflict
+from stopwise.intake.items import Items
+from stopwise.server.store.blobs import Blobs
+from stopwise.server.store.log import QueueGone
+from stopwise.server.store.tables import datasets, queues
+
+FORMAT = 2
+
+
+class Manifest(msgspec.Struct):
+    """A stored format. Each `dict[str, str]` gives blob keys by array name."""
+
+    kind: Kind
+    text_column: str | None
+    items: dict[str, str]
+    pool: dict[str, str]
+    extras: dict[str, str]
+    known_names: list[str]
+    known_count: int
+    """Distinct items with a label from the file."""
+    distinct: int
+    recipe: dict[str, Any]
+    encoder: dict[str, str]
+    format: int = FORMAT
+
+    @classmethod
+    def read(cls, stored: Any) -> "Manifest":
+        if stored.get("format") != FORMAT:
+            raise Conflict(
+                "other_format", "Another version of Stopwise wrote this data set. Upgrade all parts."
+            )
+        return msgspec.convert(stored, cls)
+
+    @classmethod
+    def of_queue(cls, connection: Connection, queue_id: str) -> "Manifest":
+        stored = connection.scalar(select(datasets.c.manifest).join(queues).where(queues.c.id == queue_id))
+        if stored is None:
+            raise QueueGone
+        return cls.read(stored)
+
+    def open_items(self, blobs: Blobs) -> Items:
+        return Items.restore(blobs.arrays(self.items))
+
+    def open_pool(self, blobs: Blobs) -> Pool:
+        arrays = blobs.arrays(self.pool)
+        features = Features(arrays["matrix"], blobs.arrays(self.extras))
+        return Pool(features, arrays["duplicates"], arrays["known"], self.known_names)
