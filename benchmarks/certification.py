@@ -17,7 +17,7 @@ from stopwise.contract.spec import QueueSpec
 from stopwise.core.learning import fit
 from stopwise.features.reading import prepare
 from stopwise.goals.dataset import bound
-from stopwise.goals.dataset.audit_state import certified
+from stopwise.goals.dataset.audit_state import Ranking
 from stopwise.goals.dataset.effort import Effort
 from stopwise.learners.auto import Auto
 from stopwise.simulation.replay import Conditions, replay
@@ -54,8 +54,8 @@ def certify(task, limit, seed, growth, **methods):
         dataset="d", classes=sorted(set(task.labels)), goal=goal, seed=seed, stopping="never", **methods
     )
     state = replay(task, spec, Conditions(growth=growth)).state
-    ranking = certified(state).ranking
-    kept = zip(ranking.items.tolist(), ranking.names(slice(None)), strict=True)
+    ranking = Ranking.of(state.snapshot)
+    kept = zip(ranking.items.tolist(), ranking.names(), strict=True)
     wrong = sum(item not in state.labels and name != task.labels[item] for item, name in kept)
     return state.paid, wrong > limit * len(task.labels) + 1e-9
 

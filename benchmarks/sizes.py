@@ -1,12 +1,10 @@
-"""Every call, command and page at several sizes: `python -m benchmarks.sizes [SHAPE ...]`.
+"""The main calls, commands and pages at several sizes: `python -m benchmarks.sizes [SHAPE ...]`.
 
 Each shape gets a new `stopwise serve` that has already labelled a small queue. Calls go through the client.
 """
 
-import re
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -17,7 +15,7 @@ from stopwise import Client
 from tests.helpers import Queue
 from tests.production.deployment import Deployment
 from tests.servers import TOKEN, Server, run
-from tests.stores import children
+from tests.stores import children, megabytes
 from tests.web.browser import chromium
 
 SHAPES = {
@@ -109,10 +107,6 @@ def milliseconds(call):
     return 1e3 * (time.perf_counter() - started)
 
 
-def peak_megabytes(pid):
-    return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) * 1_024 / 1e6
-
-
 def measure(name):
     with Deployment("sqlite", [False]) as parts:
         for _, call in sweep(parts, "warm-up", 300, 5, 3, 50):
@@ -120,8 +114,8 @@ def measure(name):
         figures = {title: milliseconds(call) for title, call in sweep(parts, name, *SHAPES[name])}
         api = parts.apis[0].process.pid
         return figures | {
-            "API, peak MB": peak_megabytes(api),
-            "Worker, peak MB": peak_megabytes(*children(api)),
+            "API, peak MB": megabytes(api, "VmHWM"),
+            "Worker, peak MB": megabytes(*children(api), "VmHWM"),
         }
 
 

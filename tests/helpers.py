@@ -1,10 +1,12 @@
 """Small data sets, and a script's way of using the API."""
 
+import json
 import uuid
 
 import numpy as np
 
 CLASSES = ["a", "b"]
+THESIS = {"learner": "adaboost", "sampling": "mixed", "stopping": "obsv"}
 
 
 def blobs(count=300, classes=2, seed=0, spread=1.0):
@@ -46,13 +48,12 @@ def upload(http, content, filename="items.csv", **options):
 
 
 class Queue:
-    """A queue with the thesis's methods unless told otherwise, whose true labels are known by row."""
+    """A queue whose true labels are known by row."""
 
     def __init__(self, http, dataset, truth, **spec):
         self.http, self.truth, self.name = http, truth, unique_name()
         self.path = f"/v1/queues/{self.name}"
-        methods = {"learner": "adaboost", "sampling": "mixed", "stopping": "obsv"}
-        self.spec = {"dataset": dataset, "classes": CLASSES, "gamma": 1e-4} | methods | spec
+        self.spec = {"dataset": dataset, "classes": CLASSES, "gamma": 1e-4} | spec
         ok(http.put(self.path, json=self.spec), 201)
 
     def post(self, route, wait=120, **body):
@@ -82,6 +83,17 @@ class Queue:
 
     def change(self, **fields):
         return ok(self.http.patch(self.path, json=fields))
+
+    def get(self, route, **params):
+        return ok(self.http.get(f"{self.path}/{route}", params=params))
+
+    def export(self, route="export"):
+        return [json.loads(line) for line in self.http.get(f"{self.path}/{route}").text.splitlines()]
+
+    def add(self, content):
+        return self.http.post(
+            f"/v1/datasets/{self.spec['dataset']}/items", files={"file": ("more.csv", content)}
+        )
 
     def log(self):
         return ok(self.http.get(f"{self.path}/log?limit=10000"))["events"]

@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import re
 import secrets
 import shutil
 import signal
@@ -43,6 +44,11 @@ def children(pid):
         with suppress(OSError):
             found += map(int, task.read_text().split())
     return found
+
+
+def megabytes(pid, field):
+    """A field of the process's status, such as VmHWM."""
+    return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) * 1_024 / 1e6
 
 
 class Daemon:

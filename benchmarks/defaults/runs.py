@@ -7,6 +7,7 @@ import numpy as np
 
 from benchmarks.defaults.tables import RESULTS
 from stopwise.contract.spec import QueueSpec
+from stopwise.queues.answers import Label
 from stopwise.queues.events import Measured
 from stopwise.sampling.auto import Auto
 from stopwise.simulation.replay import Conditions, Run, replay
@@ -59,7 +60,7 @@ class Record:
             if isinstance(step, Measured):
                 readings.append(step.signals)
                 measured_at.append(len(answers))
-            else:
+            elif isinstance(step, Label):
                 stamp = state.draws[step.item]
                 answers.append(
                     (codes[step.name], codes[stamp.prediction], stamp.trained_on, stamp.lane == "random")

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.defaults.runs import Record
+from stopwise.consensus.latest import latest
 from stopwise.core import methods
 from stopwise.core.assessor import Assessor
 from stopwise.core.pool import Features, Pool
+from stopwise.queues.answers import Label
 from stopwise.queues.events import DrawRecord, Measured
 from stopwise.queues.results import Outlook
-from stopwise.queues.state import Label, QueueState
+from stopwise.queues.state import QueueState
 from stopwise.stopping._auto.prior import Prior
 
 GAMMAS = np.array([3e-3, 1e-3, 3e-4, 1e-4, 3e-5])
@@ -44,15 +46,19 @@ def outlook_of(assessor: Assessor) -> Outlook:
     return assessor._rule.outlook(assessor._tally)
 
 
+def pool_of(record: Record) -> Pool:
+    size = int(record.pool_size)
+    known = np.append(record.imported, np.full(size - len(record.imported), -1))
+    return Pool(Features(np.zeros((size, 1), np.float32)), np.arange(size), known, record.settings().classes)
+
+
 def assessor_of(record: Record, rule: str, gamma: float) -> Assessor:
-    spec, size = record.settings(gamma=float(gamma), stopping=rule), int(record.pool_size)
-    given = np.append(record.imported, np.full(size - len(record.imported), -1))
-    pool = Pool(Features(np.zeros((size, 1), np.float32)), np.arange(size), given, spec.classes)
+    spec, pool = record.settings(gamma=float(gamma), stopping=rule), pool_of(record)
     return Assessor(pool, methods.load("stopping", rule), methods.load("sampling", spec.sampling)(spec), spec)
 
 
 def state_of(record: Record, prior: Prior | None) -> QueueState:
-    state = QueueState(record.settings())
+    state = QueueState(record.settings(), pool_of(record).rows, latest)
     classes = state.spec.classes
     readings = dict(zip(record.measured_at.tolist(), record.readings(), strict=True)) if prior else {}
     for paid, answer in enumerate([*record.answers.tolist(), None]):
@@ -61,7 +67,7 @@ def state_of(record: Record, prior: Prior | None) -> QueueState:
             state.trail.append(Measured(0, item, prior.forecast(readings[paid])))
         if answer:
             actual, predicted, trained_on, is_random = answer
-            state.trail.append(Label(item, classes[actual], "a1"))
+            state.trail.append(Label(item, classes[actual]))
             state.draws[item] = DrawRecord(
                 "random" if is_random else "active", classes[predicted], 0, trained_on
             )

@@ -8,14 +8,15 @@ from sklearn.datasets import make_classification
 from threadpoolctl import threadpool_limits
 
 from benchmarks.defaults import peer
+from stopwise.consensus.latest import latest
 from stopwise.contract.spec import QueueSpec
-from stopwise.core import planner
 from stopwise.core.assessor import Assessor
 from stopwise.core.pool import Features, Pool
 from stopwise.core.trainer import Trainer
 from stopwise.learners.auto import Auto as Learner
 from stopwise.queues.events import Answered, DrawRecord, Imported, Leased, Measured
 from stopwise.queues.state import QueueState
+from stopwise.sampling._lanes import plan
 from stopwise.sampling.auto import Auto as Sampler
 from stopwise.stopping._auto.signals import checkpoints
 from stopwise.stopping.auto import Auto as Rule
@@ -24,13 +25,18 @@ from stopwise.stopping.auto import Auto as Rule
 def seconds_per_label(pool: Pool, labels: np.ndarray, size: int, learner: Learner) -> list[float]:
     """For the five labels up to `size`, after a worker has kept up with those before."""
     spec = QueueSpec(dataset="speed", classes=[str(code) for code in range(labels.max() + 1)], gamma=1e-4)
-    state, trainer, sampler, gauge = QueueState(spec), Trainer(pool, learner, 0), Sampler(spec), Rule.gauge()
+    state, trainer, sampler, gauge = (
+        QueueState(spec, pool.rows, latest),
+        Trainer(pool, learner, 0),
+        Sampler(spec),
+        Rule.gauge(),
+    )
     seconds = []
     for known in [*checkpoints(size - 6)[-7:], *range(size - 5, size + 1)]:
-        state.apply(Imported(0, {item: str(labels[item]) for item in range(len(state.labels), known)}))
+        state.fold(Answered(0, item, "a", 0, str(labels[item])) for item in range(len(state.labels), known))
         start = time.perf_counter()
         training = trainer.train(state)
-        planner.plan(state, training, sampler)
+        plan(state, training, sampler)
         gauge(training)
         seconds.append(time.perf_counter() - start)
     return seconds[-5:]
@@ -40,8 +46,10 @@ def rule_seconds(pool: Pool, labels: np.ndarray) -> tuple[float, float]:
     """To replay 5,000 labels with a measurement after each, and to give one outlook."""
     spec = QueueSpec(dataset="speed", classes=[str(code) for code in range(labels.max() + 1)], gamma=1e-9)
     state, known = (
-        QueueState(spec),
-        QueueState(spec, [Imported(0, {item: str(labels[item]) for item in range(100)})]),
+        QueueState(spec, pool.rows, latest),
+        QueueState(spec, pool.rows, latest).fold(
+            [Imported(0, {item: str(labels[item]) for item in range(100)})]
+        ),
     )
     signals = Rule.gauge()(Trainer(pool, Learner(pool.features, 0), 0).train(known))
     sizes = np.array(checkpoints(5_000))

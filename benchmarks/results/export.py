@@ -3,12 +3,10 @@
 uv run python -m benchmarks.results.export [ROWS]
 """
 
-import re
 import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -16,13 +14,10 @@ import polars as pl
 import stopwise
 from tests.helpers import blobs
 from tests.servers import serving
+from tests.stores import megabytes
 
 # Enough to be sure that rows have come, and not only a header.
 FIRST_BYTES = 10_000
-
-
-def megabytes(pid, field):
-    return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
 
 class Sink:

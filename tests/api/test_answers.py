@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.helpers import ok, problem
+from tests.helpers import THESIS, ok, problem
 
 
 def other(label):
@@ -67,17 +67,17 @@ def test_an_item_held_by_another_cannot_be_answered(new_queue):
 
 
 def test_the_estimate_follows_a_correction_and_an_undo(new_queue, http):
-    queue = new_queue(sampling="random", max_lag=0, gamma=1e-5)
+    queue = new_queue(**THESIS | {"sampling": "random"}, max_lag=0, gamma=1e-5)
     asked, _ = queue.label(19)
     before_last = queue.status()["expected_error"]
     (item,), _ = queue.label(1)
     before = queue.status()["expected_error"]
     right = queue.truth[int(item)]
 
-    ok(queue.post("answers", annotator="a2", item=item, revision=1, label=other(right), next=False), 201)
+    ok(queue.post("answers", annotator="a1", item=item, revision=1, label=other(right), next=False), 201)
     assert queue.status()["expected_error"] != before
     state = ok(http.get(f"{queue.path}/items/{item}"))
-    assert (state["label"], state["revision"], state["annotator"]) == (other(right), 2, "a2")
+    assert (state["label"], state["revision"], state["annotator"]) == (other(right), 2, "a1")
 
     for _ in range(2):
         again = ok(queue.post("undos", annotator="a1", item=item, revision=2))["next"]
@@ -93,7 +93,7 @@ def test_the_estimate_follows_a_correction_and_an_undo(new_queue, http):
 
 
 def test_an_unnameable_item_is_paid_for_but_is_no_evidence(new_queue):
-    queue = new_queue(sampling="random", max_lag=0)
+    queue = new_queue(**THESIS | {"sampling": "random"}, max_lag=0)
     queue.label(5)
     before = queue.status()["expected_error"]
     ok(queue.answer(queue.next(), unnameable=True), 201)
@@ -107,7 +107,7 @@ def test_open_classes_are_named_renamed_and_merged(new_queue):
     for label in ("Red fox", "owl", "fox"):
         ok(queue.answer(queue.next(), label=label), 201)
     assert "'Red fox'" in problem(queue.answer(queue.next(), label="red  Fox"), 422, "similar_class")
-    ok(queue.post("classes", name="OWL"))
+    ok(queue.post("classes", name="OWL", force=True))
     ok(queue.answer(queue.next(), label="OWL"), 201)
 
     ok(queue.post("merges", old="Red fox", new="fox"))
@@ -117,8 +117,7 @@ def test_open_classes_are_named_renamed_and_merged(new_queue):
 
 
 def test_the_status_shows_the_price_of_refusals_and_the_share_of_unseen_classes(new_queue):
-    methods = dict.fromkeys(["learner", "sampling", "stopping"], "auto")
-    queue = new_queue(classes=[], open_classes=True, gamma=1e-6, max_lag=0, **methods)
+    queue = new_queue(classes=[], open_classes=True, gamma=1e-6, max_lag=0)
     queue.label(15)
     before = queue.status()
     for _ in range(10):
@@ -131,4 +130,4 @@ def test_the_status_shows_the_price_of_refusals_and_the_share_of_unseen_classes(
     assert gain["refusals"] / gain["labels"] == pytest.approx(10 / 21)
     assert gain["price"] == pytest.approx(1e-6 * (gain["labels"] + gain["refusals"]))
     assert 0 < before["unseen_share"] < after["unseen_share"] < after["expected_error"]["mean"]
-    assert new_queue(**methods).status()["unseen_share"] is None
+    assert new_queue().status()["unseen_share"] is None

@@ -5,15 +5,11 @@ import json
 import numpy as np
 import pytest
 
-from tests.helpers import Queue, as_csv, blobs, ok, problem, upload
+from tests.helpers import THESIS, Queue, as_csv, blobs, ok, problem, upload
 
 
 def add(http, dataset, content):
     return http.post(f"/v1/datasets/{dataset}/items", files={"file": ("more.csv", content)})
-
-
-def exported(queue):
-    return [json.loads(line) for line in queue.http.get(f"{queue.path}/export").text.splitlines()]
 
 
 def test_new_items_are_asked_about_and_no_label_is_lost(http):
@@ -38,7 +34,7 @@ def test_new_items_are_asked_about_and_no_label_is_lost(http):
         reply = ok(queue.answer(reply, label="a"), 201)["next"]
     assert (asked, reply["reason"]) == ({"a", "d"}, "pool_exhausted")
 
-    rows = {row["id"]: (row["label"], row["source"]) for row in exported(queue)}
+    rows = {row["id"]: (row["label"], row["source"]) for row in queue.export()}
     assert list(rows) == ["m", "z", "c", "a", "copy", "zz", "d"]
     assert (rows[first["item"]["id"]], rows["copy"], rows["zz"]) == (("b", "human"),) * 2 + (
         ("b", "imported"),
@@ -55,9 +51,7 @@ def test_a_faulty_file_adds_nothing(http):
     assert ok(add(http, dataset, b"id,size\nk,2\n"))["items"] == 3
 
 
-@pytest.mark.parametrize(
-    "method", [{"sampling": "random"}, dict.fromkeys(["learner", "sampling", "stopping"], "auto")]
-)
+@pytest.mark.parametrize("method", [THESIS | {"sampling": "random"}, {}])
 def test_the_estimate_follows_a_pool_that_turns_harder(http, method):
     easy, truth = blobs(400, spread=0.1)
     queue = Queue(http, upload(http, as_csv(easy)), truth, gamma=3e-4, max_lag=0, **method)

@@ -7,17 +7,12 @@ import json
 import numpy as np
 import pytest
 
-from tests.helpers import Queue, as_csv, blobs, ok, upload
+from tests.helpers import THESIS, Queue, as_csv, blobs, ok, upload
 
 
-def export(queue):
-    return [json.loads(line) for line in queue.http.get(f"{queue.path}/export").text.splitlines()]
-
-
-@pytest.mark.parametrize("method", ["thesis", "auto"])
-def test_label_until_the_stop_then_export_and_predict(new_queue, http, method):
-    defaults = {"learner": "auto", "sampling": "auto", "stopping": "auto"} if method == "auto" else {}
-    queue = new_queue(600, gamma=None, prices={"label": 0.5, "error": 0.1, "predictions": 5000}, **defaults)
+@pytest.mark.parametrize("methods", [THESIS, {}])
+def test_label_until_the_stop_then_export_and_predict(new_queue, http, methods):
+    queue = new_queue(600, gamma=None, prices={"label": 0.5, "error": 0.1, "predictions": 5000}, **methods)
     asked, stop = queue.label()
 
     assert (stop["kind"], stop["reason"], stop["gamma"]) == ("stop", "not_worth_it", 0.001)
@@ -28,7 +23,7 @@ def test_label_until_the_stop_then_export_and_predict(new_queue, http, method):
     error = status["expected_error"]
     assert 0 <= error["low"] <= error["mean"] <= error["high"] < 0.5
 
-    rows = export(queue)
+    rows = queue.export()
     assert [row["id"] for row in rows] == [str(position) for position in range(600)]
     assert {row["id"]: row["label"] for row in rows if row["source"] == "human"} == {
         item: queue.truth[int(item)] for item in asked
@@ -46,7 +41,7 @@ def test_label_until_the_stop_then_export_and_predict(new_queue, http, method):
 
 @pytest.mark.parametrize("sampling", ["random", "mixed", "active"])
 def test_a_sequential_run_is_repeatable(new_queue, sampling):
-    spec = {"sampling": sampling, "max_lag": 0, "gamma": 0.003, "classes": ["a", "b", "c"]}
+    spec = THESIS | {"sampling": sampling, "max_lag": 0, "gamma": 0.003, "classes": ["a", "b", "c"]}
     runs = [new_queue(seed=seed, **spec) for seed in (1, 1, 2)]
     (first, stop), (again, _), (other, _) = (queue.label() for queue in runs)
     assert first == again != other
@@ -92,7 +87,7 @@ def test_pause_keeps_late_answers(new_queue):
 
 
 def test_a_dear_label_is_never_asked_for(new_queue):
-    stop = new_queue(gamma=0.3).next()
+    stop = new_queue(gamma=0.3, **THESIS).next()
     assert (stop["reason"], stop["labels"], stop["unseen_classes"]) == ("not_worth_it", 0, ["a", "b"])
 
 
@@ -103,7 +98,7 @@ def test_identical_items_are_asked_about_once_and_share_the_answer(http):
     queue = Queue(http, upload(http, content, "items.jsonl.gz"), truth, stopping="never", gamma=None)
     asked, stop = queue.label()
     assert (len(asked), stop["reason"]) == (5, "pool_exhausted")
-    assert [(row["label"], row["source"]) for row in export(queue)] == [(name, "human") for name in truth]
+    assert [(row["label"], row["source"]) for row in queue.export()] == [(name, "human") for name in truth]
 
 
 def test_known_labels_train_for_free_and_are_not_asked_about(http):
@@ -119,4 +114,4 @@ def test_known_labels_train_for_free_and_are_not_asked_about(http):
     assert (status["labels"], status["imported"], status["trained_on"]) == (0, 30, 30)
     assert "known" not in queue.next()["item"]["fields"]
     assert sorted(queue.label()[0]) == [str(item) for item in range(30, 40)]
-    assert [row["source"] for row in export(queue)] == ["imported"] * 30 + ["human"] * 10
+    assert [row["source"] for row in queue.export()] == ["imported"] * 30 + ["human"] * 10

@@ -3,6 +3,7 @@ import pytest
 
 from stopwise.contract.spec import QueueSpec
 from stopwise.core.learning import Training, fit
+from stopwise.core.metrics import ErrorRate, WeightedError
 from stopwise.core.pool import Features
 from stopwise.learners import adaboost, auto
 from stopwise.sampling.auto import Auto
@@ -12,7 +13,8 @@ def picks(matrix, labels, items, count, learner=auto.Auto, costs=None, out=()):
     features, classes, items = Features(matrix), labels.max() + 1, np.array(items, int)
     order, made = np.arange(len(matrix)), learner(features, 0)
     model = fit(made, items, labels[items], classes)
-    training = Training(features, order, items, labels[items], classes, items[:0], costs, made, model)
+    metric = ErrorRate(classes) if costs is None else WeightedError(costs)
+    training = Training(features, order, items, labels[items], classes, items[:0], metric, made, model)
     spec = QueueSpec(dataset="d", classes=[str(code) for code in range(classes)], gamma=0.001)
     return Auto(spec).rank(training, np.delete(order, [*items, *out]), count)
 

@@ -96,7 +96,8 @@ def test_an_audit(make_queue):
         query.answer(truth[int(query.item.id)])
     audit = queue.audit(0.9)
     assert (audit.answered, audit.confidence, audit.error) == (10, 0.9, audit.mistakes / 10)
-    assert queue.review().total == 10
+    assert queue.review().total == 20 + 10 - audit.imported
+    assert [kept.number for kept in queue.audits()] == [1]
 
 
 def test_a_certificate(make_queue):

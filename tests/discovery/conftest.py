@@ -3,6 +3,7 @@ import pytest
 
 from stopwise.contract.spec import QueueSpec
 from stopwise.core.learning import Training, fit
+from stopwise.core.metrics import ErrorRate
 from stopwise.core.pool import Features
 from stopwise.learners.gp import GaussianProcess
 
@@ -30,7 +31,9 @@ def trained():
         items, refused = asked[labels[asked] >= 0], asked[labels[asked] < 0]
         model = fit(learner, items, labels[items], classes)
         order = np.arange(len(labels))
-        return Training(features, order, items, labels[items], classes, refused, None, learner, model)
+        return Training(
+            features, order, items, labels[items], classes, refused, ErrorRate(classes), learner, model
+        )
 
     return make
 

@@ -15,7 +15,7 @@ from sqlalchemy import select
 
 from stopwise.server.jobs.context import TrainingContexts
 from stopwise.server.store.tables import queues
-from tests.helpers import Queue, as_csv, blobs, ok, upload
+from tests.helpers import THESIS, Queue, as_csv, blobs, ok, upload
 from tests.production.annotators import Annotators
 from tests.production.deployment import Deployment
 from tests.servers import client
@@ -30,7 +30,9 @@ def run(database, answers, kills, count=32, seed=0):
     with Deployment(database, LAYOUTS[database]) as parts:
         features, truth = blobs(answers + 10 * count, spread=2)
         dataset = upload(parts.http, as_csv(features))
-        queue = Queue(parts.http, dataset, truth, gamma=0, stopping="never", lease_seconds=86_400)
+        queue = Queue(
+            parts.http, dataset, truth, gamma=0, **THESIS | {"stopping": "never"}, lease_seconds=86_400
+        )
         annotators, started = Annotators(parts.urls, queue), time.monotonic()
         faults = Faults(parts, annotators, random.Random(seed))
         asyncio.run(_label_through(faults.schedule(kills), annotators, answers, count))
@@ -159,7 +161,7 @@ def check(parts, annotators, queue):
         row = connection.execute(select(queues)).one()
     assert row.head == len(log), "The log has a gap"
     context = TrainingContexts(app).get(row.id)
-    replayed = context.new_assessor().assess(context.state).outlook.now
+    replayed = context.engine.assess(context.state).outlook.now
     for url in parts.urls:
         with client(url) as http:
             status = ok(http.get(queue.path, params={"wait": 120}))

@@ -44,7 +44,17 @@ MAY_CALL = {
     f"GET {Q}/assessments": VIEWER,
     f"GET {Q}/forecast": VIEWER,
     f"GET {Q}/certificate": VIEWER,
+    f"GET {Q}/certificates": VIEWER,
+    f"GET {Q}/certificates/{{number}}": VIEWER,
+    f"GET {Q}/certificates/{{number}}/export": VIEWER,
+    f"GET {Q}/certificates/{{number}}/model": VIEWER,
     f"GET {Q}/audit": VIEWER,
+    f"GET {Q}/audits": VIEWER,
+    f"GET {Q}/audits/{{number}}": VIEWER,
+    f"GET {Q}/audits/{{number}}/model": VIEWER,
+    f"DELETE {Q}/audit": ADMIN,
+    f"POST {Q}/releases": ANNOTATOR,
+    "POST /v1/me/releases": ANNOTATOR,
     f"GET {Q}/review": VIEWER,
     f"GET {Q}/explanation": VIEWER,
     f"GET {Q}/annotators": VIEWER,
@@ -55,6 +65,7 @@ MAY_CALL = {
 }
 # Where a route checks the role only after the body has been found valid.
 BODIES = {
+    "POST /v1/me/releases": {},
     f"POST {Q}/answers": {"item": "0", "revision": 0, "label": "a"},
     f"POST {Q}/classes": {"name": "c"},
 }

@@ -24,6 +24,7 @@ from stopwise.server.settings import Settings
 from stopwise.server.store import job_queue, log, migrate, tables
 from stopwise.server.store.context import AppContext
 from stopwise.server.store.database import Database
+from stopwise.server.store.tasks import Predict
 from tests.helpers import CLASSES, as_csv, blobs
 
 
@@ -142,7 +143,7 @@ def test_a_restarted_worker_takes_its_job_back_at_once(app, session):
 def test_tidy_deletes_only_what_nothing_needs(app, session):
     kept = app.blobs.listing().keys()
     app.blobs.put_file(uuid4().hex, io.BytesIO(b"left by a crash"))
-    tasks.submit(session, "predict", {"filename": "new.csv"}, io.BytesIO(as_csv(blobs(5)[0])))
+    tasks.submit(session, Predict("new.csv", {}), io.BytesIO(as_csv(blobs(5)[0])))
     queues.remove(session)
     tidy(app)
     assert len(app.blobs.listing()) == len(kept) + 2

@@ -62,6 +62,7 @@ def test_an_etag_holds_until_something_changes(new_queue, http):
 def test_the_event_stream_is_live_and_resumes_with_no_gap(new_queue, http):
     queue = new_queue()
     queue.label(2)
+    queue.status()
     with http.stream("GET", f"{queue.path}/events") as stream:
         events = events_in(stream.iter_lines())
         kind, start, status = next(events)
@@ -75,6 +76,7 @@ def test_the_event_stream_is_live_and_resumes_with_no_gap(new_queue, http):
             else:
                 status = data
     queue.label(3)
+    queue.status()
     rest = http.get(f"{queue.path}/events?seconds=0&after=0", headers={"Last-Event-ID": str(last_id)})
     heard += [data for kind, _, data in events_in(rest.iter_lines()) if kind == "log"]
     assert heard == queue.log()[start:]

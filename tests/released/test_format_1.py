@@ -2,11 +2,13 @@
 
 import json
 import zipfile
+from itertools import islice
 from pathlib import Path
 
 import pytest
 
 import stopwise
+from stopwise.contract.spec import QueueSettings
 from tests.servers import run, serving
 
 FILES = Path(__file__).with_name("format_1")
@@ -73,3 +75,59 @@ def test_a_queue_predicts_and_exports_as_it_did(client, name, tmp_path):
 
 def test_rows_that_annotators_can_tell_apart_are_no_longer_duplicates(client):
     assert [client.dataset(name).report.duplicates for name in ("unlearned", "copies")] == [0, 100]
+
+
+def label_on(queue, most):
+    truth = REPLIES[queue.name]["truth"]
+    for query in islice(queue.queries("ann"), most):
+        query.answer(truth[query.item.id])
+
+
+def test_sound_stops_audits_and_certificates_stand(client):
+    for name in ("stopped", "audited", "certified"):
+        assert client.queue(name).status(wait=120).stop.reason == REPLIES[name]["status"]["stop"]["reason"]
+    audit, certificate = client.queue("audited").audit(), client.queue("certified").certificate()
+    assert audit.model_dump(include=set(old := REPLIES["audited"]["audit"])) == pytest.approx(old)
+    old = {
+        name: value
+        for name, value in REPLIES["certified"]["certificate"].items()
+        if name not in ("statement", "log_length")
+    }
+    assert certificate.model_dump(include=set(old)) == old
+
+
+def test_unsound_ones_are_superseded_and_labelling_on_mends_them(client, tmp_path):
+    [audit] = client.queue("copies").audits()
+    assert (audit.mistakes, "earlier release" in audit.superseded.reason) == (3, True)
+    for name in ("unlearned", "imported"):
+        queue = client.queue(name)
+        assert queue.status(wait=120).status == "open"
+        assert "earlier release" in queue.certificates()[0].superseded.reason
+        label_on(queue, 200)
+        rows = map(json.loads, queue.export(tmp_path / "labels.jsonl").read_text().splitlines())
+        wrong = sum(row["label"] != REPLIES[name]["truth"][row["id"]] for row in rows)
+        assert wrong <= queue.certificate().allowed == 20
+
+
+@pytest.mark.parametrize("name", ["edited", "stopped", "tfidf", "sentences", "classic", "embedded"])
+def test_a_queue_labels_on(client, name):
+    """`edited` has two classes that differ only in case, which no request may add any more."""
+    queue = client.queue(name)
+    spent = queue.change(gamma=1e-9).spent.cost
+    label_on(queue, 2)
+    status = queue.status(wait=120)
+    assert (status.labels, status.spent.cost) == (
+        REPLIES[name]["status"]["labels"] + 2,
+        pytest.approx(spent + 2e-9),
+    )
+
+
+def test_settings_that_a_request_could_not_have_still_open():
+    stored = REPLIES["edited"]["status"]["settings"] | {
+        "classes": ["one"],
+        "lease_seconds": 1e9,
+        "retired": 1,
+    }
+    settings = QueueSettings.stored(stored).changed({"budget": 5})
+    assert (settings.classes, settings.lease_seconds, settings.budget) == (["one"], 1e9, 5)
+    assert settings.label_price == pytest.approx(0.05 / 200)

@@ -9,6 +9,7 @@ from stopwise.server.service.tasks import Download, submit
 from stopwise.server.settings import Settings
 from stopwise.server.store.context import AppContext
 from stopwise.server.store.tables import tasks
+from stopwise.server.store.tasks import Review
 from tests.helpers import ok
 
 CONTENT = bytes(range(256)) * 1_000
@@ -20,7 +21,7 @@ def task(server, new_queue, http):
     queue, app = new_queue(), AppContext.open(Settings(data_dir=server.data_dir), lambda kind: None)
     queue.status()
     ok(http.get(f"{queue.path}/review"))
-    task_id = submit(Sessions(app).get(queue.name), "review", {})
+    task_id = submit(Sessions(app).get(queue.name), Review())
 
     def store(result):
         with app.database.write() as connection:

@@ -24,11 +24,11 @@ def test_wrong_labels_head_the_list_and_leave_it_once_reviewed(http):
     other, flipped = {"a": "b", "b": "a"}, {"3", "20", "41"}
     for item in range(60):
         answer(queue, item, other[truth[item]] if str(item) in flipped else truth[item])
-    ok(queue.post("imports", labels=[{"item": "100", "label": other[truth[100]]}]))
+    ok(queue.post("imports", labels=[{"item": "100", "label": truth[100]}]))
 
     listed = review(queue)
     first, second, third, fourth, _ = listed["items"]
-    assert listed["total"] == 60
+    assert listed["total"] == 61
     assert 3 <= listed["doubtful"] < 10
     assert {row["item"]["id"] for row in (first, second, third)} == flipped
     assert first["score"] >= second["score"] >= third["score"] > fourth["score"]
@@ -38,7 +38,7 @@ def test_wrong_labels_head_the_list_and_leave_it_once_reviewed(http):
     assert review(queue)["items"][0] == second
     answer(queue, second["item"]["id"], second["suggested"], "bob", second["revision"])
     listed = review(queue)
-    assert (listed["total"], listed["items"][0]["item"]) == (58, third["item"])
+    assert (listed["total"], listed["items"][0]["item"]) == (59, third["item"])
     ann, bob = records(queue).values()
     assert (ann["labels"], ann["checked"], ann["agreement"]) == (60, 2, 0.5)
     assert (bob["labels"], bob["reviews"], bob["agreement"]) == (0, 2, None)

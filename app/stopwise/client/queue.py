@@ -11,8 +11,19 @@ from urllib.parse import quote
 from pydantic import RootModel
 
 from stopwise.client.transport import PATIENT, Shape, Transport, given, path_of
-from stopwise.contract.certificates import Audit, Certificate
-from stopwise.contract.labelling import AnswerList, Item, ItemState, Log, LogEntry, Next, Query, Receipt, Wait
+from stopwise.contract.certificates import Audit, AuditList, Certificate, CertificateList
+from stopwise.contract.labelling import (
+    AnswerList,
+    Item,
+    ItemState,
+    Log,
+    LogEntry,
+    Next,
+    Query,
+    Receipt,
+    Released,
+    Wait,
+)
 from stopwise.contract.queues import (
     MAX_IMPORT,
     AssessmentList,
@@ -86,6 +97,10 @@ class Queue:
     def renew(self, item: str, annotator: str | None = None) -> Query:
         return self._post(Query, "renewals", item=item, annotator=annotator)
 
+    def release(self, item: str | None = None, annotator: str | None = None) -> int:
+        """Give back a held item, or all of them, for anyone to take. Counts them."""
+        return self._post(Released, "releases", item=item, annotator=annotator).released
+
     def hand_over(self, item: str, holder: str, to: str, held_for: float = 0) -> Query:
         return self._post(Query, "handovers", item=item, holder=holder, to=to, held_for=held_for)
 
@@ -130,11 +145,12 @@ class Queue:
         """Set `gamma`, `prices`, `budget`, `max_lag` or `paused`. None lifts a budget."""
         return self._transport.call(QueueStatus, "PATCH", self._path, settings)
 
-    def add_class(self, name: str) -> QueueStatus:
-        return self._post(QueueStatus, "classes", name=name)
+    def add_class(self, name: str, *, force: bool = False) -> QueueStatus:
+        """Without `force`, a name that differs from a class only in case or spacing is refused."""
+        return self._post(QueueStatus, "classes", name=name, force=force)
 
-    def merge_classes(self, old: str, new: str) -> QueueStatus:
-        return self._post(QueueStatus, "merges", old=old, new=new)
+    def merge_classes(self, old: str, new: str, *, force: bool = False) -> QueueStatus:
+        return self._post(QueueStatus, "merges", old=old, new=new, force=force)
 
     def import_labels(self, labels: Mapping[Any, Any]) -> ImportResult:
         """Known labels by item id. Each 100,000 are stored whole or not at all."""
@@ -149,36 +165,58 @@ class Queue:
     def delete(self) -> None:
         self._transport.delete(self._path)
 
-    def start_audit(self, labels: int, confidence: float = 0.95) -> Audit:
+    def start_audit(self, labels: int, confidence: float = 0.95, *, name: str | None = None) -> Audit:
         """Test the present model on so many random items, which `queries` then hands out."""
         options = {"params": {"confidence": confidence}, "timeout": PATIENT}
-        return self._transport.call(Audit, "POST", f"{self._path}/audit", {"labels": labels}, **options)
+        return self._transport.call(
+            Audit, "POST", f"{self._path}/audit", given(labels=labels, name=name), **options
+        )
 
     def audit(self, confidence: float = 0.95) -> Audit:
         return self._get(Audit, "audit", confidence=confidence)
+
+    def cancel_audit(self) -> None:
+        self._transport.delete(f"{self._path}/audit")
+
+    def audits(self, confidence: float = 0.95) -> list[Audit]:
+        """Oldest first, superseded ones too."""
+        return self._get(AuditList, "audits", confidence=confidence).audits
+
+    def certificates(self) -> list[Certificate]:
+        """Oldest first, superseded ones too."""
+        return self._get(CertificateList, "certificates").certificates
 
     def certificate(self) -> Certificate:
         return self._get(Certificate, "certificate")
 
     def export(
-        self, path: str | os.PathLike[str], *, format: ExportFormat | None = None, columns: bool = False
+        self,
+        path: str | os.PathLike[str],
+        *,
+        format: ExportFormat | None = None,
+        columns: bool = False,
+        certificate: int | None = None,
     ) -> Path:
-        """Save a row for every item, in the format that the path ends in."""
+        """Save a row for every item, in the format that the path ends in; or those of a certificate."""
         chosen = format or Path(path).suffix[1:].lower()
         if chosen not in get_args(ExportFormat):
             choices = ", ".join(get_args(ExportFormat))
             raise InvalidInput(
                 "unknown_format", f"End the file's name in, or set format to, one of: {choices}."
             )
-        return self._transport.download(f"{self._path}/export", path, format=chosen, columns=columns)
+        route = f"certificates/{certificate}/export" if certificate else "export"
+        return self._transport.download(f"{self._path}/{route}", path, format=chosen, columns=columns)
 
     def export_to(self, file: IO[bytes], *, format: ExportFormat = "csv", columns: bool = False) -> None:
         """Write the export to an open file. Never retried, as part of it may be written already."""
         self._transport.stream(f"{self._path}/export", file.write, format=format, columns=columns)
 
-    def download_model(self, path: str | os.PathLike[str]) -> Path:
-        """For `stopwise.load_model`."""
-        return self._transport.download(f"{self._path}/model", path)
+    def download_model(
+        self, path: str | os.PathLike[str], *, audit: int | None = None, certificate: int | None = None
+    ) -> Path:
+        """For `stopwise.load_model`: the newest model, or that of the audit or certificate with a number."""
+        owner = f"audits/{audit}/" if audit else f"certificates/{certificate}/" if certificate else ""
+        return self._transport.download(f"{self._path}/{owner}model", path)
 
     def predict(self, data: Any, **options: Any) -> list[Prediction]:
         """For new items, in any form that `Client.upload` takes. Options are those of `FileOptions`."""

@@ -107,10 +107,12 @@ class Client:
     def me(self) -> Caller:
         return self._transport.call(Caller, "GET", "/v1/me")
 
-    def create_token(self, role: Role, name: str, queue: str | None = None) -> NewToken:
+    def create_token(
+        self, role: Role, name: str, queue: str | None = None, *, reviewer: bool = False
+    ) -> NewToken:
         """Never retried, as a second try could leave a token that nobody knows of."""
         return self._transport.call_once(
-            NewToken, "POST", "/v1/tokens", given(role=role, name=name, queue=queue)
+            NewToken, "POST", "/v1/tokens", given(role=role, name=name, queue=queue, reviewer=reviewer)
         )
 
     def tokens(self) -> list[Token]:

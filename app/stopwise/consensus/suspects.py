@@ -1,7 +1,6 @@
 """Finds the labels most likely to be wrong, with models that never saw the label that they judge."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from stopwise.core.learning import Learner, fit
 from stopwise.core.pool import Arrays, Floats, Indices
@@ -14,11 +13,17 @@ _DISTRUST = 0.3
 _MOST_TRAINING = 20_000
 
 
-def rank(
-    learner: Learner, items: Indices, labels: Indices, classes: int, judged: NDArray[np.bool_]
-) -> Arrays:
-    """The `judged` labels, worst first: `item`, `label`, `suggested`, `score` and `doubtful`."""
-    rows = np.flatnonzero(judged & (len(np.unique(labels)) > 1))
+def chances_of_slips(learner: Learner, items: Indices, labels: Indices, classes: int) -> Floats:
+    """For each label, the chance that it is wrong."""
+    if len(np.unique(labels)) < 2:
+        return np.full(len(items), _SLIP_RATE)
+    rows = np.arange(len(items))
+    return _chance_of_slip(_judge(learner, items, labels, classes, rows)[rows, labels], classes)
+
+
+def rank(learner: Learner, items: Indices, labels: Indices, classes: int) -> Arrays:
+    """The labels, worst first: `item`, `label`, `suggested`, `score` and `doubtful`."""
+    rows = np.arange(len(items) if len(np.unique(labels)) > 1 else 0)
     own = np.eye(max(classes, 2), dtype=bool)[labels[rows]]
     chances = _judge(learner, items, labels, classes, rows) if len(rows) else np.zeros(own.shape)
     scores = _chance_of_slip(chances[own], classes)

@@ -1,10 +1,11 @@
 """Guarantees: a certified data set, and the audit of a finished model."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from stopwise.contract.base import Reply, Request
+from stopwise.contract.base import Reply, Request, Text
 
 Phase = Literal["training", "auditing", "labelling", "certified"]
 
@@ -17,8 +18,22 @@ class Certification(Reply):
     audits: int
 
 
-class Certificate(Reply):
-    """Every figure can be recomputed from the log's last `frozen` event and the answers."""
+class Superseded(Reply):
+    at: datetime
+    reason: str
+
+
+class Guarantee(Reply):
+    number: int
+    """Counts from 1 in its queue."""
+    name: str
+    created_at: datetime
+    superseded: Superseded | None
+    """Set once it no longer describes the queue. It still describes what can be downloaded with it."""
+
+
+class Certificate(Guarantee):
+    """Every figure can be recomputed from the last `frozen` event before it and the answers."""
 
     statement: str
     max_error: float
@@ -36,22 +51,44 @@ class Certificate(Reply):
     tolerated: int
     """With `sampled`, the stage of the audit that the guarantee rests on; both 0 if it needs none."""
     kept: int
-    """The length of the ranking's top, where the model's label stands unless a person gave one."""
+    """The length of the ranking's top, where the frozen label stands unless a person gave one."""
+
+
+class CertificateList(Reply):
+    certificates: list[Certificate]
 
 
 class AuditRequest(Request):
     labels: Annotated[int, Field(ge=1, le=10_000)]
+    name: Text | None = None
 
 
-class Audit(Reply):
-    """A test of the model on random items that it has not seen."""
+class Audit(Guarantee):
+    """A test of the model on random rows."""
 
+    finished_at: datetime | None
     trained_on: int
     labels: int
+    """The rows that people are asked about."""
     answered: int
+    judged: int
+    """The denominator: the answered rows and those drawn that had an answer already, less unnameable ones."""
     mistakes: int
+    recalled: int
+    """Of the mistakes, rows that the model gets right only because it trained on their answers."""
+    imported: int
+    """Of the judged rows, those with an imported label."""
+    imported_mistakes: int
+    """How many of those labels the answers contradict."""
     confidence: float
     error: float | None
     low: float | None
     high: float | None
-    """With `low`, the exact (Clopper-Pearson) interval. Given once every item has an answer."""
+    """With `low`, the Clopper-Pearson interval, whose low end leaves out the `recalled` mistakes.
+
+    All three are given once every row has an answer.
+    """
+
+
+class AuditList(Reply):
+    audits: list[Audit]

@@ -50,6 +50,15 @@ class Hold(Ask):
     item: ItemId
 
 
+class Release(Ask):
+    item: ItemId | None = None
+    """Default: all that the annotator holds."""
+
+
+class Released(Reply):
+    released: int
+
+
 class Skip(Hold):
     next: bool = True
     """Whether to be given the next item in the reply."""
@@ -81,10 +90,13 @@ class Receipt(Reply):
 
 
 class ItemState(Reply):
+    """An annotator who is no reviewer is shown their own answer, and no other label."""
+
     item: Item
     revision: int
     label: str | None
     unnameable: bool
+    source: Literal["human", "imported"] | None
     annotator: str | None
     at: datetime | None
 

@@ -8,9 +8,10 @@ from pydantic import Field
 from stopwise.contract.base import Amount, Count, ItemId, Reply, Request, Text
 from stopwise.contract.certificates import Certification
 from stopwise.contract.datasets import Kind
-from stopwise.contract.spec import Prices, QueueSpec
+from stopwise.contract.spec import Prices, QueueSettings
 
 StopReason = Literal["not_worth_it", "budget", "pool_exhausted", "certified", "paused"]
+Source = Literal["human", "imported", "model"]
 MAX_IMPORT = 100_000
 
 
@@ -36,8 +37,10 @@ class Gain(Reply):
 
 
 class Spent(Reply):
-    cost: float
-    """gamma x labels, in units of error rate."""
+    """Each answer counts at its price when it was given. An annotator is shown neither figure."""
+
+    cost: float | None
+    """In units of error rate."""
     money: float | None
     """In the currency of `prices`, if the queue has them."""
 
@@ -92,9 +95,11 @@ class QueueStatus(Figures):
     """Whether the current model has an audit, finished or not."""
     classes: list[str]
     class_counts: dict[str, int]
-    """Human and imported labels by class, not counting those that came with the data set."""
+    """Human and imported labels by class, with those that came with the data set."""
     imported: int
-    """Free labels, from the data set's label column or imported later."""
+    """Free labels, from the data set's label column or imported later, that no answer overrides."""
+    rows: dict[Source, int] | None
+    """The export's rows by `source`, duplicates included, as of the serving model."""
     unnameable: int
     leased: int
     skipped: int
@@ -103,7 +108,7 @@ class QueueStatus(Figures):
     fresh: bool
     """Whether the model and the estimate have caught up with every label and setting."""
     workers: Workers
-    settings: QueueSpec
+    settings: QueueSettings
 
 
 class QueueList(Reply):
@@ -122,12 +127,16 @@ class QueueChange(Request):
 
 class NewClass(Request):
     name: Text
+    force: bool = False
+    """Add it even if it differs from a class only in case, spacing or encoding."""
 
 
 class ClassMerge(Request):
     old: Text
     new: Text
     """An existing class to merge into, or a new name."""
+    force: bool = False
+    """Take a new name even if it differs from a class only in case, spacing or encoding."""
 
 
 class KnownLabel(Request):
@@ -148,6 +157,8 @@ class ImportResult(Reply):
 class CurvePoint(Interval):
     labels: int
     """Training labels, imported ones included."""
+    paid: float
+    """The labels paid for by then. Total cost is `mean` + gamma x `paid`."""
 
 
 class Forecast(Reply):
@@ -155,11 +166,15 @@ class Forecast(Reply):
 
     gamma: float
     would_stop: bool
+    """For any reason but a pause: the price, the budget or the pool."""
+    stop_reason: StopReason | None
+    """What the status would give."""
     expected_error: Interval
     gain: Gain
     forecast: LabelsToGo | None
     trained_on: int
     curve: list[CurvePoint]
+    """It ends where the budget or the pool does."""
 
 
 class PastAssessment(Interval):

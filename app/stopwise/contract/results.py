@@ -6,7 +6,6 @@ from typing import Literal
 from stopwise.contract.base import Reply
 from stopwise.contract.labelling import Item
 
-Source = Literal["human", "imported", "model"]
 ExportFormat = Literal["jsonl", "csv", "parquet", "xlsx"]
 
 
@@ -36,7 +35,8 @@ class Explanation(Reply):
 class Suspect(Reply):
     item: Item
     label: str
-    annotator: str
+    annotator: str | None
+    """None for an imported label."""
     revision: int
     """Send an answer with this revision to confirm or correct the label."""
     suggested: str
@@ -49,7 +49,7 @@ class Review(Reply):
     items: list[Suspect]
     """The most suspect first."""
     total: int
-    """Human labels that nobody has reviewed."""
+    """Human and imported labels that nobody has reviewed."""
     doubtful: int
     """How many of those the model disagrees with."""
 

@@ -1,7 +1,8 @@
 """A queue's settings."""
 
 from collections import Counter
-from typing import Annotated, Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -26,6 +27,7 @@ class ModelGoal(Request):
     """The cheapest classifier: minimise error + gamma x labels."""
 
     kind: Literal["model"] = "model"
+    stops_on_price: ClassVar[bool] = True
 
 
 class DatasetGoal(Request):
@@ -35,6 +37,7 @@ class DatasetGoal(Request):
     max_error: Annotated[float, Field(json_schema_extra={"exclusiveMinimum": 0, "exclusiveMaximum": 1})]
     """The share of all items whose label may differ from what the annotators would say."""
     confidence: Annotated[float, Field(ge=0.5, le=0.999999)] = 0.95
+    stops_on_price: ClassVar[bool] = False
 
     @field_validator("max_error")
     @classmethod
@@ -50,7 +53,12 @@ class DatasetGoal(Request):
         return int(self.max_error * items + 1e-9)
 
 
-class QueueSpec(Request):
+_GOALS: dict[str, type[Request]] = {"model": ModelGoal, "dataset": DatasetGoal}
+
+
+class QueueSettings(Request):
+    """As a queue has them. An annotator is not shown `gamma` or `prices`."""
+
     dataset: Name
     classes: Annotated[list[Text], Field(max_length=MAX_CLASSES)] = []
     """At least two, unless `open_classes` is set."""
@@ -84,12 +92,34 @@ class QueueSpec(Request):
             return self.prices.label / (self.prices.error * self.prices.predictions)
         return self.gamma or 0.0
 
+    @classmethod
+    def stored(cls, values: Mapping[str, Any]) -> "QueueSettings":
+        """Unchecked: a queue must open whatever a later release refuses in a request."""
+        values = dict(values)
+        if values.get("prices"):
+            values["prices"] = Prices.model_construct(**values["prices"])
+        if goal := values.get("goal"):
+            values["goal"] = _GOALS[goal["kind"]].model_construct(**goal)
+        return QueueSettings.model_construct(**values)
+
+    def changed(self, values: Mapping[str, Any]) -> "QueueSettings":
+        return self.stored(self.model_dump() | dict(values))
+
+    def price_fault(self) -> str | None:
+        if self.gamma is not None and self.prices:
+            return "give gamma or prices, not both"
+        if self.gamma is None and not self.prices and self.stopping != "never" and self.goal.stops_on_price:
+            return "give gamma or prices, so that the queue knows when to stop"
+        return None
+
+
+class QueueSpec(QueueSettings):
+    """The settings of a new queue."""
+
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.gamma is not None and self.prices:
-            raise ValueError("give gamma or prices, not both")
-        if self.gamma is None and not self.prices and self.stopping != "never" and self.goal.kind == "model":
-            raise ValueError("give gamma or prices, so that the queue knows when to stop")
+        if fault := self.price_fault():
+            raise ValueError(fault)
         if len(self.classes) < 2 and not self.open_classes:
             raise ValueError("classes needs at least two names, unless open_classes is true")
         if (self.look_ahead - 1) * self.observations > MAX_DRAWS_AHEAD:

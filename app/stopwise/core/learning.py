@@ -5,9 +5,14 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
-from stopwise.contract.spec import QueueSpec
+from stopwise.core.metrics import Metric
 from stopwise.core.pool import Arrays, Features, Floats, Indices
+from stopwise.core.space import chunks
+
+NO_LABEL = -1
+_CELLS_AT_ONCE = 2_000_000
 
 
 class Model(Protocol):
@@ -32,6 +37,10 @@ class Learner(ABC):
         Any worker may get the next call, so caches may change the time taken but not the model.
         """
 
+    def fit_weighted(self, items: Indices, labels: Indices, classes: int, weights: Floats) -> Model:
+        """Called in place of `fit` when some labels are less sure than others. By default all count alike."""
+        return self.fit(items, labels, classes)
+
     @staticmethod
     @abstractmethod
     def restore(arrays: Arrays) -> Model: ...
@@ -50,26 +59,19 @@ class ClassShares:
         return {"class_shares": self.shares}
 
 
-def fit(learner: Learner, items: Indices, labels: Indices, classes: int) -> Model:
+def fit(
+    learner: Learner, items: Indices, labels: Indices, classes: int, weights: Floats | None = None
+) -> Model:
     counts = np.bincount(labels, minlength=classes)
     if np.count_nonzero(counts) < 2:
         return ClassShares((counts + 1) / (len(labels) + classes))
-    return learner.fit(items, labels, classes)
+    if weights is None or (weights == 1).all():
+        return learner.fit(items, labels, classes)
+    return learner.fit_weighted(items, labels, classes, weights)
 
 
 def restore(learner: type[Learner], arrays: Arrays) -> Model:
     return ClassShares(arrays["class_shares"]) if "class_shares" in arrays else learner.restore(arrays)
-
-
-def mistake_costs(spec: QueueSpec) -> Floats | None:
-    """The cost of predicting each column's class for each row's; None where all mistakes cost 1."""
-    if not spec.mistake_weights:
-        return None
-    costs = 1 - np.eye(len(spec.classes))
-    for actual, row in spec.mistake_weights.items():
-        for predicted, weight in row.items():
-            costs[spec.classes.index(actual), spec.classes.index(predicted)] = weight
-    return costs
 
 
 def softmax(scores: Floats) -> Floats:
@@ -78,10 +80,12 @@ def softmax(scores: Floats) -> Floats:
     return shares
 
 
-def choose(probabilities: Floats, costs: Floats | None) -> tuple[Indices, Floats]:
-    """The class with the least expected cost for each row, and its probability."""
-    chosen = probabilities.argmax(axis=1) if costs is None else (probabilities @ costs).argmin(axis=1)
-    return chosen, probabilities[np.arange(len(chosen)), chosen]
+def predict(model: Model, metric: Metric, features: Features, rows: Indices) -> tuple[Indices, Floats]:
+    """Each row's class and its probability, for any number of rows. With no class yet, NO_LABEL and 0."""
+    codes, confidence, classes = np.full(len(rows), NO_LABEL), np.zeros(len(rows)), len(metric.costs)
+    for part in chunks(len(rows) if classes else 0, _CELLS_AT_ONCE // max(classes, 40)):
+        codes[part], confidence[part] = metric.choose(model.probabilities(features, rows[part]))
+    return codes, confidence
 
 
 @dataclass(frozen=True)
@@ -94,13 +98,20 @@ class Training:
     classes: int
     refused: Indices
     """Items answered as unnameable."""
-    costs: Floats | None
+    metric: Metric
     learner: Learner
     model: Model
+    weights: Floats | None = None
+    """Of the labels, up to 1; None if all count alike."""
 
     def probabilities(self, rows: Indices) -> Floats:
         return self.model.probabilities(self.features, rows)
 
     def earlier_model(self, size: int) -> Model:
         """The model of the first `size` labels, trained anew."""
-        return fit(self.learner, self.items[:size], self.labels[:size], self.classes)
+        return self.model_of(slice(size))
+
+    def model_of(self, places: slice | NDArray[np.bool_]) -> Model:
+        """The model of some of the labels, trained anew."""
+        weights = None if self.weights is None else self.weights[places]
+        return fit(self.learner, self.items[places], self.labels[places], self.classes, weights)

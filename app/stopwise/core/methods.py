@@ -4,10 +4,14 @@ A method is a public module of its family's package with a `METHOD` attribute, o
 group of the same name, such as `stopwise.learners`.
 """
 
+import ast
 import pkgutil
+from collections.abc import Collection, Iterable
 from functools import cache
 from importlib import import_module
+from importlib.abc import InspectLoader
 from importlib.metadata import entry_points
+from importlib.util import find_spec
 from typing import Any, Literal
 
 from stopwise.errors import InvalidInput
@@ -34,13 +38,25 @@ def check(family: Family, name: str) -> None:
         raise InvalidInput("unknown_method", f"Unknown {_SETTING[family]} {name!r}. Choose from: {choices}.")
 
 
-def check_features(learner: str, has_regions: bool) -> None:
-    """By name, so that a request can be refused without importing the learner."""
-    if learner.startswith("lpboost_relations") and not has_regions:
+def check_needs(needs: Iterable[str], extras: Collection[str]) -> None:
+    """Refuse features that lack the extras which a learner needs."""
+    if any(name not in extras for name in needs):
         raise InvalidInput(
             "needs_classic_features",
-            "Geometric relations need images uploaded with features=classic. Use the learner lpboost.",
+            "This learner needs the regions of images uploaded with features=classic. Use lpboost or auto.",
         )
+
+
+@cache
+def needs(learner: str) -> tuple[str, ...]:
+    """The `NEEDS` of a learner's module. They are read from its source, since a request may not import it."""
+    module = _locations("learners")[learner].partition(":")[0]
+    loader = getattr(find_spec(module), "loader", None)
+    source = loader.get_source(module) if isinstance(loader, InspectLoader) else None
+    for statement in ast.parse(source or "").body:
+        if isinstance(statement, ast.Assign) and ast.unparse(statement.targets[0]) == "NEEDS":
+            return tuple(ast.literal_eval(statement.value))
+    return ()
 
 
 def load(family: Family, name: str) -> Any:

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from stopwise.queues.known import Rows
+
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
 Arrays = Mapping[str, NDArray[Any]]
@@ -36,6 +38,10 @@ class Pool:
     def unlabelled(cls, features: Features, duplicates: Indices | None = None) -> "Pool":
         count = len(features)
         return cls(features, np.arange(count) if duplicates is None else duplicates, np.full(count, -1))
+
+    @property
+    def rows(self) -> Rows:
+        return Rows(self.duplicates, self.known, self.known_names)
 
     @property
     def distinct(self) -> int:

@@ -3,9 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
-from stopwise.contract.spec import QueueSpec
+from stopwise.contract.spec import QueueSettings
 from stopwise.core.learning import Training
+from stopwise.core.metrics import Metric, metric_of
 from stopwise.core.pool import Indices
 from stopwise.queues.events import Measured
 from stopwise.queues.results import Outlook
@@ -16,9 +18,13 @@ Gauge = Callable[[Training], dict[str, float]]
 
 @dataclass(frozen=True)
 class Terms:
-    spec: QueueSpec
+    spec: QueueSettings
     round_size: int
     pool_size: int
+
+    @cached_property
+    def metric(self) -> Metric:
+        return metric_of(self.spec)
 
 
 @dataclass(frozen=True, slots=True)

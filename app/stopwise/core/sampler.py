@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 
-from stopwise.contract.spec import QueueSpec
+from stopwise.contract.spec import QueueSettings
 from stopwise.core.learning import Training
 from stopwise.core.pool import Indices
 
@@ -21,7 +21,7 @@ class Sampler(ABC):
     is_guided = True
     """Whether the planner holds back likely junk and looks for new classes. Never if all draws are random."""
 
-    def __init__(self, spec: QueueSpec) -> None:
+    def __init__(self, spec: QueueSettings) -> None:
         self.spec = spec
 
     def random_share(self, training: Training) -> float:

@@ -84,7 +84,7 @@ class Projection:
         self._pool = weakref.ref(features)
         self._scaling = scaling_of(features)
         scaled = self._scaling(features, sample_of(features))
-        self._axes = _main_axes(scaled) if scaled.shape[1] > _DIMENSIONS else None
+        self._axes = main_axes(scaled, _DIMENSIONS, 2, 0) if scaled.shape[1] > _DIMENSIONS else None
         self._landmarks = self._project(scaled)
         reach = self._reach(self._landmarks)
         self._usual, self._spread = float(reach.mean()), max(float(reach.std()), 0.1)
@@ -127,9 +127,9 @@ class Projection:
 space_of = per_pool(Projection)
 
 
-def _main_axes(points: Points) -> Points:
+def main_axes(points: Points, count: int, rounds: int, seed: int) -> Points:
     """Orthonormal axes that hold most of the variance, by subspace iteration."""
-    axes = np.random.default_rng(0).standard_normal((points.shape[1], _DIMENSIONS), np.float32)
-    for _ in range(2):
+    axes = np.random.default_rng(seed).standard_normal((points.shape[1], count), np.float32)
+    for _ in range(rounds):
         axes = np.linalg.qr(points.T @ (points @ axes))[0]
-    return axes
+    return np.ascontiguousarray(axes, np.float32)

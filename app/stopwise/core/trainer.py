@@ -1,12 +1,14 @@
-"""Keeps a model in step with the state."""
+"""Keeps a model in step with a queue's labels."""
 
 import numpy as np
 
-from stopwise.core.learning import Learner, Model, Training, fit, mistake_costs
-from stopwise.core.pool import Indices, Pool
-from stopwise.queues.state import Label, QueueState
-
-_REFUSED = -1
+from stopwise.core.learning import NO_LABEL, Learner, Training, fit
+from stopwise.core.metrics import metric_of
+from stopwise.core.pool import Pool
+from stopwise.queues import versions
+from stopwise.queues.answers import Label
+from stopwise.queues.events import Imported
+from stopwise.queues.state import QueueState
 
 
 class Trainer:
@@ -14,48 +16,65 @@ class Trainer:
         self._pool = pool
         self._learner = learner
         self._order = pool.random_order(seed)
-        self._given = pool.known_labels()
-        self._version: tuple[int, int] | None = None
         self._training: Training | None = None
-        self._changes = 0
+        self._seen = 0
 
     def train(self, state: QueueState) -> Training:
         """The model of every current label; the same object as last time if none has changed."""
-        classes = state.spec.classes
-        codes = {name: code for code, name in enumerate(classes)}
-        if self._version != (state.edition, state.rewrites):
-            self._version = (state.edition, state.rewrites)
-            self._known = {item: codes[state.current_name(name)] for item, name in self._given.items()}
-            self._read = 0
-        elif self._training and self._changes == state.changes:
+        if not self._training or state.versions.outdated(self._seen, versions.REPLAY):
+            self._restart(state)
+        elif not state.versions.outdated(self._seen, versions.MODEL):
             return self._training
+        self._read_on(state)
 
-        for step in state.trail[self._read :]:
-            if isinstance(step, Label) and not step.withdrawn and step.item not in state.held_out:
-                self._known[step.item] = _REFUSED if step.name is None else codes[step.name]
-        self._read, self._changes = len(state.trail), state.changes
+        asked = np.fromiter(self._codes, np.int64, len(self._codes))
+        answers = np.fromiter(self._codes.values(), np.int64, len(self._codes))
+        items, labels = asked[answers != NO_LABEL], answers[answers != NO_LABEL]
+        weights = np.array([self._weights.get(item, 1) for item in items.tolist()]) if self._weights else None
+        classes = len(state.spec.classes)
 
-        known = np.fromiter(self._known, np.int64, len(self._known))
-        answers = np.fromiter(self._known.values(), np.int64, len(self._known))
-        named = answers != _REFUSED
-        items, labels = known[named], answers[named]
-        model = self._model_of(items, labels, len(classes))
+        # A new price, a refusal or a class's new name leaves the model as it is.
+        last, self._training = self._training, None
+        is_same = (
+            last is not None
+            and last.classes == classes
+            and np.array_equal([last.items, last.labels], [items, labels])
+            and np.array_equal(np.asarray(last.weights), np.asarray(weights))
+        )
+        model = last.model if last and is_same else None
+        del last  # So that the old model's memory is free while the new one is fitted.
         self._training = Training(
             features=self._pool.features,
             order=self._order,
             items=items,
             labels=labels,
-            classes=len(classes),
-            refused=known[~named],
-            costs=mistake_costs(state.spec),
+            classes=classes,
+            refused=asked[answers == NO_LABEL],
+            metric=metric_of(state.spec),
             learner=self._learner,
-            model=model,
+            model=model or fit(self._learner, items, labels, classes, weights),
+            weights=weights,
         )
         return self._training
 
-    def _model_of(self, items: Indices, labels: Indices, classes: int) -> Model:
-        """A new price, a refusal or a class's new name leaves the model as it is."""
-        last, self._training = self._training, None
-        if last and last.classes == classes and np.array_equal([last.items, last.labels], [items, labels]):
-            return last.model
-        return fit(self._learner, items, labels, classes)
+    def _restart(self, state: QueueState) -> None:
+        pool = self._pool
+        self._known = state.known.coded(state.spec.classes) if state.known else pool.known[:0]
+        from_file = np.unique(pool.duplicates[pool.known >= 0])
+        self._codes = dict(zip(from_file.tolist(), self._known[from_file].tolist(), strict=True))
+        self._weights: dict[int, float] = {}
+        self._read = 0
+
+    def _read_on(self, state: QueueState) -> None:
+        code_of = {name: code for code, name in enumerate(state.spec.classes)} | {None: NO_LABEL}
+        held_out, earlier = state.held_out, state.audit.trained if state.audit else {}
+        for step in state.trail[self._read :]:
+            if isinstance(step, Imported):
+                self._codes |= zip(step.labels, self._known[list(step.labels)].tolist(), strict=True)
+            elif isinstance(step, Label) and not step.withdrawn:
+                if step.item in held_out and step.item not in earlier:
+                    continue
+                self._codes[step.item] = code_of[earlier.get(step.item, step.name)]
+                if step.weight != 1:
+                    self._weights[step.item] = step.weight
+        self._read, self._seen = len(state.trail), state.head

@@ -2,6 +2,7 @@
 
 import json
 from importlib.metadata import version
+from typing import Any
 
 import msgspec
 
@@ -20,6 +21,8 @@ class Card(msgspec.Struct, frozen=True):
     mistake_weights: dict[str, dict[str, float]] | None
     expected_error: dict[str, float]
     """The queue's estimate: `mean`, and the `low` and `high` ends of a 90% interval."""
+    audit: dict[str, Any] | None = None
+    """The fields of the model's `Audit`, if it has one."""
     stopwise: str = msgspec.field(default_factory=lambda: version("stopwise"))
 
     def text(self) -> str:
@@ -31,6 +34,7 @@ class Card(msgspec.Struct, frozen=True):
             f"Learner:         {self.learner}",
             f"Trained on:      {labels:,} labels, {self.human_labels:,} of them given in the queue",
             f"Expected error:  {error['mean']:.1%} (90% interval {error['low']:.1%} to {error['high']:.1%})",
+            *self._audit_lines(),
             f"Mistake weights: {json.dumps(self.mistake_weights) if self.mistake_weights else 'all 1'}",
             "",
             "Labels by class",
@@ -45,3 +49,12 @@ class Card(msgspec.Struct, frozen=True):
             "The arrays can include features of the data set's items, so guard them like the data.",
         ]
         return "\n".join(lines) + "\n"
+
+    def _audit_lines(self) -> list[str]:
+        if not (audit := self.audit) or audit["error"] is None:
+            return []
+        return [
+            f"Audit:           {audit['mistakes']:,} of {audit['judged']:,} random rows wrong "
+            f"({audit['confidence']:.0%} interval {audit['low']:.1%} to {audit['high']:.1%}), "
+            f"on {audit['finished_at'][:10]}"
+        ]

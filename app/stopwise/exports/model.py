@@ -13,8 +13,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from stopwise.contract.results import Prediction
-from stopwise.contract.spec import QueueSpec
+from stopwise.contract.spec import QueueSettings
 from stopwise.core import learning, methods
+from stopwise.core.metrics import metric_of
 from stopwise.core.pool import Arrays, Features
 from stopwise.core.space import Projection, sample_of
 from stopwise.errors import InvalidInput
@@ -57,14 +58,33 @@ class SavedModel:
             # A space depends only on this sample of its pool.
             groups["junk"] = vars(junk) | {"space": pool.matrix[sample_of(pool)]}
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            texts = {"README.txt": self.card.text().encode(), "model.json": msgspec.json.encode(head)}
-            for name, text in texts.items():
-                with archive.open(name, "w") as member:
-                    member.write(text)
+            _write_head(archive, head)
             for group, arrays in groups.items():
                 for name, array in arrays.items():
                     with archive.open(f"{group}/{name}.npy", "w", force_zip64=True) as member:
                         np.save(member, array, allow_pickle=False)
+
+
+def copy_model(path: Path, file: IO[bytes], audit: dict[str, Any] | None) -> None:
+    """A kept model, with its audit's findings put on its card."""
+    with (
+        zipfile.ZipFile(path) as old,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as new,
+    ):
+        head = msgspec.json.decode(old.read("model.json"))
+        _write_head(new, head | {"card": msgspec.convert(head["card"] | {"audit": audit}, Card)})
+        for entry in old.infolist():
+            if entry.filename.endswith(".npy"):
+                new.writestr(entry, old.read(entry))
+
+
+def _write_head(archive: zipfile.ZipFile, head: dict[str, Any]) -> None:
+    for name, text in {
+        "README.txt": head["card"].text().encode(),
+        "model.json": msgspec.json.encode(head),
+    }.items():
+        with archive.open(name, "w") as member:
+            member.write(text)
 
 
 def load_model(path: str | os.PathLike[str]) -> SavedModel:
@@ -79,7 +99,7 @@ def load_model(path: str | os.PathLike[str]) -> SavedModel:
 
 def _read(archive: zipfile.ZipFile) -> SavedModel:
     head = msgspec.json.decode(archive.read("model.json"))
-    if head["format"] != _FORMAT:
+    if head["format"] > _FORMAT:
         raise InvalidInput("bad_model_file", "A newer Stopwise wrote this model. Upgrade Stopwise.")
     card = msgspec.convert(head["card"], Card)
 
@@ -99,9 +119,9 @@ def _read(archive: zipfile.ZipFile) -> SavedModel:
         }
         fields["space"] = Projection(Features(found["space"]))
         junk = Detector(**fields)
-    spec = QueueSpec.model_construct(
+    spec = QueueSettings.model_construct(
         dataset=card.dataset, classes=list(card.class_counts), mistake_weights=card.mistake_weights
     )
     model = learning.restore(methods.load("learners", card.learner), arrays("model"))
-    predictor = Predictor(model, len(spec.classes), learning.mistake_costs(spec), junk)
+    predictor = Predictor(model, metric_of(spec), junk)
     return SavedModel(card, Encoder(head["recipe"], arrays("encoder")), predictor)

@@ -1,13 +1,12 @@
 """An export's rows, as a few at a time."""
 
 from collections.abc import Iterator, Sequence
-from typing import get_args
 
 import polars as pl
 
-from stopwise.contract.results import Source
+from stopwise.core.row_labels import SOURCES
+from stopwise.exports.labels import PoolLabels
 from stopwise.exports.originals import Originals
-from stopwise.exports.predictor import PoolLabels
 from stopwise.intake.items import Items
 
 _FIRST_ROWS = 4_096
@@ -25,13 +24,15 @@ class Rows:
         self.schema = self._frame(slice(0, 0)).schema
 
     def __len__(self) -> int:
-        return len(self.items)
+        return len(self._labels)
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
         """The first is small, so that the download starts at once."""
         start, count = 0, _FIRST_ROWS
         while start < len(self):
-            stop = min(start + count, self.originals.batch_end(start) if self.originals else len(self))
+            stop = min(
+                start + count, len(self), self.originals.batch_end(start) if self.originals else len(self)
+            )
             yield self._frame(slice(start, stop))
             start, count = stop, min(2 * count, _MOST_ROWS)
 
@@ -40,7 +41,7 @@ class Rows:
         ids = pl.Series(self.items.ids.cut(rows), dtype=pl.Binary).cast(pl.String)
         frame = pl.DataFrame({"id": ids} | found).with_columns(
             label=self._classes.gather(found["label"]),
-            source=pl.Series(get_args(Source)).gather(found["source"]),
+            source=pl.Series(SOURCES).gather(found["source"]),
         )
         if not self.originals:
             return frame

@@ -1,56 +1,129 @@
-"""An exact interval for a finished model's error, from random items that are held out of its training."""
+"""An interval for a model's error, from a uniform sample of the pool's rows.
+
+The rows that people have answered are the hard ones, so a sample of the rest alone would flatter the model.
+Those that are drawn therefore count too, each judged by a model that did not train on it.
+"""
+
+from datetime import UTC, datetime
+from math import ceil
 
 import numpy as np
 from scipy.special import betaincinv
 
-from stopwise.contract.certificates import Audit
-from stopwise.core import planner
-from stopwise.core.learning import Training
-from stopwise.core.sampler import Sampler
+from stopwise.contract.certificates import Audit, Superseded
+from stopwise.core.learning import Model, Training, predict
+from stopwise.core.metrics import metric_of
+from stopwise.core.pool import Indices
 from stopwise.errors import Conflict, InvalidInput
 from stopwise.queues.events import HeldOut
+from stopwise.queues.guarantees import AuditRecord
+from stopwise.queues.results import CurvePoint
 from stopwise.queues.state import QueueState
 
+CONFIDENCE = 0.95
+"""On a model's card."""
+_LEFT_OUT = 0.02
+"""The share of the labels that one refit may leave out, as far as the number of refits allows."""
+_MOST_REFITS = 20
 
-def draw(state: QueueState, training: Training, sampler: Sampler, labels: int, now: float) -> HeldOut:
-    if state.spec.goal.kind != "model" or not training.classes:
-        raise Conflict("nothing_to_audit", "An audit needs a queue whose goal is the model, with classes.")
-    if any(lease.expires_at > now for lease in state.leases.values()):
-        raise Conflict(
-            "items_held", "Annotators hold items whose answers would change the model. Wait for them."
-        )
-    if state.spec.budget is not None and state.paid + labels > state.spec.budget:
-        raise Conflict("over_budget", f"This audit needs a budget of {state.paid + labels} labels. Raise it.")
-    # Only the part of the pool that active picks leave alone is like new data.
-    reserved = training.order[: round(sampler.reserved_share * len(training.order))]
-    unseen = reserved[~np.isin(reserved, [*training.items, *state.labels, *state.pending])]
-    if len(unseen) < labels:
+
+def draw(state: QueueState, training: Training, labels: int, now: float) -> HeldOut:
+    """Rows are drawn until `labels` of them need a person's answer."""
+    if not training.classes:
+        raise Conflict("nothing_to_audit", "The queue has no class yet, so it has no model to audit.")
+    rows = np.random.default_rng([state.spec.seed, 4, len(state.audits)]).permutation(state.known.size)
+    is_open = ~np.isin(rows, state.references())
+    if (left := np.count_nonzero(is_open)) < labels:
         raise InvalidInput(
             "pool_too_small",
-            f"Only {len(unseen)} items are left that are a fair sample. Ask for no more labels than that, "
-            "or add items to the data set.",
+            f"Only {left} rows have no answer. Ask for no more labels than that, or add items.",
         )
-    picks = planner.picks(state, training, unseen[:labels])
-    return HeldOut(now, len(training.items), {pick.item: str(pick.prediction) for pick in picks})
+    end = np.flatnonzero(is_open)[labels - 1] + 1
+    rows, is_open = rows[:end], is_open[:end]
+
+    def named(rows: Indices, codes: Indices) -> dict[int, str]:
+        return {
+            row: state.spec.classes[code] for row, code in zip(rows.tolist(), codes.tolist(), strict=True)
+        }
+
+    own = _predict(training, training.model, rows)
+    unseen = _left_out(training, rows, own)
+    held = state.leases.live(now).keys() - set(rows.tolist())
+    needed = labels + len(held)
+    return HeldOut(
+        at=now,
+        trained_on=len(training.items),
+        predictions=named(rows[is_open], unseen[is_open]),
+        answered=named(rows[~is_open], unseen[~is_open]),
+        recalled=named(rows[~is_open], own[~is_open]),
+        budget=state.paid + needed if state.budget_left < needed else None,
+    )
 
 
-def findings(state: QueueState, audit: HeldOut, confidence: float) -> Audit:
-    """Unnameable items have no right answer, and are left out."""
-    answers = [state.labels[item] for item in audit.predictions if item in state.labels]
-    wrong = [label.name != audit.predictions[label.item] for label in answers if label.name is not None]
-    mistakes, right, tail = sum(wrong), wrong.count(False), (1 - confidence) / 2
+def findings(audit: AuditRecord, confidence: float) -> Audit:
+    pairs, sample = _judged(audit), audit.sample
+    mistakes, sure = (sum(pair[0] != pair[at] for pair in pairs.values()) for at in (1, 2))
+    imported = [audit.known[item] != pair[0] for item, pair in pairs.items() if item in audit.known]
     error = low = high = None
-    if wrong and len(answers) == len(audit.predictions):
-        error = mistakes / len(wrong)
-        low = float(betaincinv(mistakes, right + 1, tail)) if mistakes else 0.0
-        high = float(betaincinv(mistakes + 1, right, 1 - tail)) if right else 1.0
+    if pairs and not audit.unanswered:
+        error, (low, high) = mistakes / len(pairs), _interval(sure, mistakes, len(pairs), confidence)
     return Audit(
-        trained_on=audit.trained_on,
-        labels=len(audit.predictions),
-        answered=len(answers),
+        number=audit.number,
+        name=sample.name or f"Audit {audit.number}",
+        created_at=datetime.fromtimestamp(sample.at, UTC),
+        finished_at=None if audit.finished_at is None else datetime.fromtimestamp(audit.finished_at, UTC),
+        superseded=Superseded.model_validate(audit.end._asdict()) if audit.end else None,
+        trained_on=sample.trained_on,
+        labels=len(sample.predictions),
+        answered=len(sample.predictions) - len(audit.unanswered),
+        judged=len(pairs),
         mistakes=mistakes,
+        recalled=mistakes - sure,
+        imported=len(imported),
+        imported_mistakes=sum(imported),
         confidence=confidence,
         error=error,
         low=low,
         high=high,
     )
+
+
+def estimate(state: QueueState, audit: AuditRecord, size: int) -> CurvePoint | None:
+    """In the queue's metric, with a 90% interval. None if every row was unnameable."""
+    metric, code_of = metric_of(state.spec), {name: code for code, name in enumerate(state.spec.classes)}
+    codes = np.array([[code_of[name] for name in pair] for pair in _judged(audit).values()])
+    if not len(codes):
+        return None
+    loss, sure = (float(metric.costs[codes[:, 0], codes[:, at]].sum()) for at in (1, 2))
+    low, high = _interval(sure / metric.worst, loss / metric.worst, len(codes), 0.9)
+    return CurvePoint(size, loss / len(codes), metric.worst * low, metric.worst * high)
+
+
+def _judged(audit: AuditRecord) -> dict[int, tuple[str, str, str]]:
+    """Each named row's answer and prediction, and the prediction again unless the model itself is right."""
+    predictions, recalled = audit.sample.predictions | audit.sample.answered, audit.sample.recalled
+    return {
+        item: (name, predictions[item], name if recalled.get(item) == name else predictions[item])
+        for item, name in audit.answers.items()
+        if name is not None
+    }
+
+
+def _interval(fewest: float, most: float, count: int, confidence: float) -> tuple[float, float]:
+    """Clopper and Pearson's, for so many mistakes among `count`."""
+    tail = (1 - confidence) / 2
+    low = float(betaincinv(fewest, count - fewest + 1, tail)) if fewest else 0.0
+    return low, float(betaincinv(most + 1, count - most, 1 - tail)) if most < count else 1.0
+
+
+def _left_out(training: Training, rows: Indices, own: Indices) -> Indices:
+    """The predictions, with those for rows that the model trained on made by refits without them."""
+    codes, places = own.copy(), np.flatnonzero(np.isin(rows, training.items))
+    refits = min(ceil(len(places) / max(_LEFT_OUT * len(training.items), 1)), _MOST_REFITS)
+    for fold in (places[at::refits] for at in range(refits)):
+        codes[fold] = _predict(training, training.model_of(~np.isin(training.items, rows[fold])), rows[fold])
+    return codes
+
+
+def _predict(training: Training, model: Model, rows: Indices) -> Indices:
+    return predict(model, training.metric, training.features, rows)[0]

@@ -35,7 +35,10 @@ class AdaBoost(Learner):
         self._bins = Bins.of(features.matrix, _BINS)
 
     def fit(self, items: Indices, labels: Indices, classes: int) -> Stumps:
-        feature, cut, votes = _boost(self._bins.codes[items], labels, classes, STUMPS)
+        return self.fit_weighted(items, labels, classes, np.ones(len(items)))
+
+    def fit_weighted(self, items: Indices, labels: Indices, classes: int, weights: Floats) -> Stumps:
+        feature, cut, votes = _boost(self._bins.codes[items], labels, weights.astype(float), classes, STUMPS)
         # A stump that was chosen again needs testing only once.
         _, first, stump = np.unique(feature * _BINS + cut, return_index=True, return_inverse=True)
         merged = np.zeros((2, len(first), classes))
@@ -49,15 +52,14 @@ class AdaBoost(Learner):
 
 @kernel
 def _boost(
-    codes: NDArray[np.uint8], labels: Indices, classes: int, rounds: int
+    codes: NDArray[np.uint8], labels: Indices, weights: Floats, classes: int, rounds: int
 ) -> tuple[Indices, Indices, Floats]:
     count, width = codes.shape
     seen = np.count_nonzero(np.bincount(labels))
-    weights = np.ones(count)
     # Features lie innermost, so that the search for a split runs over all of them at once.
     histogram = np.zeros((classes, _BINS, width))
     for row in range(count):
-        _add_row(histogram[labels[row]], codes[row], 1.0)
+        _add_row(histogram[labels[row]], codes[row], weights[row])
     occupied = histogram.sum(axis=0) > 0
 
     features, cuts = np.zeros(rounds, np.int64), np.zeros(rounds, np.int64)

@@ -7,4 +7,5 @@ class RelationsA(LPBoost):
     directions = 4
 
 
+NEEDS = ("regions",)
 METHOD = RelationsA

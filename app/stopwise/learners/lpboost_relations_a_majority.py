@@ -8,4 +8,5 @@ class RelationsAMajority(RelationsA, Majority):
     pass
 
 
+NEEDS = ("regions",)
 METHOD = RelationsAMajority

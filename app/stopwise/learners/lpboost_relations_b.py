@@ -7,4 +7,5 @@ class RelationsB(LPBoost):
     directions = 8
 
 
+NEEDS = ("regions",)
 METHOD = RelationsB

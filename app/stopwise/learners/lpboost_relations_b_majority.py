@@ -8,4 +8,5 @@ class RelationsBMajority(RelationsB, Majority):
     pass
 
 
+NEEDS = ("regions",)
 METHOD = RelationsBMajority

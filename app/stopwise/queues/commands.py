@@ -1,68 +1,115 @@
 """What annotators and admins may do to a queue. Each checks everything before it records anything."""
 
-from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
+from collections.abc import Mapping
 from typing import Any
 
-from pydantic import ValidationError
+from msgspec.structs import replace
 
-from stopwise.contract.base import MAX_CLASSES, describe
-from stopwise.contract.spec import QueueSpec
-from stopwise.errors import Conflict, InvalidInput, TooLarge
+from stopwise.errors import Conflict, Forbidden, InvalidInput, NotFound
+from stopwise.queues.classes import check_new, new_classes, unknown_class
 from stopwise.queues.dispatch import Dispatcher
-from stopwise.queues.events import Answered, Changed, Imported, Leased, Merged, Paused, Skipped, Undone
+from stopwise.queues.events import (
+    Answered,
+    Cancelled,
+    Changed,
+    Imported,
+    Leased,
+    Merged,
+    Paused,
+    Released,
+    Skipped,
+    Undone,
+)
 from stopwise.queues.state import QueueState
 
+_INSIST = 'send "force": true to keep both'
 
-def answer(dispatcher: Dispatcher, given: Answered) -> bool:
+
+def answer(dispatcher: Dispatcher, given: Answered, *, may_review: bool = True) -> bool:
     """Record an answer or a correction; False if it only repeats the last one."""
-    state = dispatcher.state
-    added = new_classes(state.spec, [] if given.label is None else [given.label])
+    state, added = dispatcher.state, []
+    if given.label is not None:
+        # An answer may have been on its way while its class was renamed or merged.
+        given = replace(given, label=(label := state.current_name(given.label)))
+        added = new_classes(state.spec, [label])
     if _is_retry(state, given):
         return False
-    live = {item: lease for item, lease in state.leases.items() if lease.expires_at > given.at}
-    if given.item in live and live[given.item].annotator != given.annotator:
-        raise Conflict("held_by_another", "Another annotator holds this item now. Ask for the next one.")
-    if state.spec.budget is not None and not _has_answer(state, given.item):
-        promised = 0 if given.item in live else len(live)
-        if state.paid + promised >= state.spec.budget:
-            raise Conflict("over_budget", f"The budget of {state.spec.budget} labels is used up. Raise it.")
+    _require_free(state, given.item, given.at, given.annotator)
+    if not may_review and _is_anothers(state, given.item, given.annotator):
+        raise Forbidden(
+            "not_yours", "This item has a label from someone else. Only a reviewer may change it."
+        )
+    if state.is_paid(given.item):
+        _require_budget(state, given.item, given.at)
     _add_classes(dispatcher, added, given.at)
     dispatcher.record(given)
     return True
 
 
-def undo(dispatcher: Dispatcher, undone: Undone) -> Leased | None:
-    """Take an answer back and hand its item to whoever undid it; gives their lease, if they still hold it."""
-    state = dispatcher.state
+def undo(dispatcher: Dispatcher, undone: Undone, *, may_review: bool = True) -> Leased | None:
+    """Take back the annotator's answer or, if a reviewer has none, the latest.
+
+    If the item then needs an answer, it is handed to them. Gives their lease, if they still hold it.
+    """
+    state, item, annotator = dispatcher.state, undone.item, undone.annotator
     if not _is_retry(state, undone):
-        if not _has_answer(state, undone.item):
+        if item not in state.labels:
             raise Conflict("nothing_to_undo", "This item has no answer to undo.")
-        dispatcher.record(undone)
-        dispatcher.lease(undone.item, undone.annotator, undone.at)
-    lease = state.leases.get(undone.item)
-    return lease if lease and lease.annotator == undone.annotator else None
+        own = state.answers.of(item, annotator)
+        if not own and not may_review:
+            raise Forbidden("not_yours", "An annotator can undo only their own answers.")
+        _require_free(state, item, undone.at, annotator)
+        dispatcher.record(replace(undone, whose=(own or state.answers.by_item[item][-1]).annotator))
+        if item in state.leases.pending:
+            dispatcher.lease(item, annotator, undone.at)
+    return state.leases.held[item] if state.leases.holder(item) == annotator else None
 
 
 def skip(dispatcher: Dispatcher, skipped: Skipped) -> None:
-    if skipped.annotator not in dispatcher.state.pending.get(skipped.item, ()):
+    leases = dispatcher.state.leases
+    is_retry = skipped.annotator in leases.pending.get(skipped.item, ())
+    if leases.holder(skipped.item) == skipped.annotator or not is_retry:
         _require_lease(dispatcher.state, skipped.item, skipped.annotator)
         dispatcher.record(skipped)
 
 
 def renew(dispatcher: Dispatcher, item: int, annotator: str, now: float) -> Leased:
     _require_lease(dispatcher.state, item, annotator)
+    if dispatcher.state.leases.held[item].expires_at <= now:
+        _require_budget(dispatcher.state, item, now)
     return dispatcher.lease(item, annotator, now)
+
+
+def release(dispatcher: Dispatcher, annotator: str, now: float, item: int | None = None) -> int:
+    """Give back one item or all that the annotator holds, and count them."""
+    held = dispatcher.state.leases.held
+    items = [each for each, lease in held.items() if lease.annotator == annotator and item in (None, each)]
+    for each in items:
+        dispatcher.record(Released(now, each, annotator))
+    return len(items)
+
+
+def hand_over(dispatcher: Dispatcher, item: int, holder: str, to: str, now: float, held_for: float) -> Leased:
+    state = dispatcher.state
+    if item not in state.leases.pending:
+        raise Conflict("not_held", "This item has not been handed out, or has its answer already.")
+    _require_free(state, item, now, holder, to)
+    if item not in state.leases.live(now):
+        _require_budget(state, item, now)
+    lease = Leased(now - held_for, item, to, now + state.spec.lease_seconds)
+    dispatcher.record(lease)
+    return lease
 
 
 def import_labels(dispatcher: Dispatcher, labels: Mapping[int, str], now: float) -> int:
     """Add free training labels, and count those that changed something. A human answer is never replaced."""
     state = dispatcher.state
-    added = new_classes(state.spec, labels.values())
+    names = {name: state.current_name(name) for name in dict.fromkeys(labels.values())}
+    added = new_classes(state.spec, names.values())
     fresh = {
-        item: name
+        item: names[name]
         for item, name in labels.items()
-        if not (known := state.labels.get(item)) or (known.annotator is None and known.name != name)
+        if item not in state.labels and state.known.get(item) != names[name]
     }
     if fresh:
         _add_classes(dispatcher, added, now)
@@ -71,11 +118,11 @@ def import_labels(dispatcher: Dispatcher, labels: Mapping[int, str], now: float)
 
 
 def change(dispatcher: Dispatcher, settings: dict[str, Any], now: float) -> None:
+    """Each value has been checked by itself already."""
     spec = dispatcher.state.spec
-    try:
-        changed = QueueSpec.model_validate(spec.model_dump() | settings)
-    except ValidationError as error:
-        raise InvalidInput("invalid_request", describe(error.errors())) from None
+    changed = spec.changed(settings)
+    if fault := changed.price_fault():
+        raise InvalidInput("invalid_request", f"{fault}.")
     if changed != spec:
         dispatcher.record(Changed(now, settings))
 
@@ -85,46 +132,36 @@ def pause(dispatcher: Dispatcher, paused: bool, now: float) -> None:
         dispatcher.record(Paused(now, paused))
 
 
-def declare_class(dispatcher: Dispatcher, name: str, now: float) -> None:
-    """Unlike an answer, this may add a name that looks like another."""
+def declare_class(dispatcher: Dispatcher, name: str, now: float, *, force: bool = False) -> None:
     classes = dispatcher.state.spec.classes
     if name not in classes:
-        change(dispatcher, {"classes": [*classes, name]}, now)
+        check_new(name, classes, None if force else _INSIST)
+        _add_classes(dispatcher, [name], now)
 
 
-def merge_classes(dispatcher: Dispatcher, old: str, new: str, now: float) -> None:
-    spec = dispatcher.state.spec
+def merge_classes(dispatcher: Dispatcher, old: str, new: str, now: float, *, force: bool = False) -> None:
+    state, spec = dispatcher.state, dispatcher.state.spec
     if old not in spec.classes:
-        if dispatcher.state.renamed.get(old) == new:
+        if old != new and state.current_name(old) == new:
             return
-        raise _unknown_class(old, spec.classes)
+        raise unknown_class(old, spec.classes)
     if old == new:
         return
-    if new in spec.classes and len(spec.classes) == 2 and not spec.open_classes:
+    if new not in spec.classes:
+        check_new(new, [name for name in spec.classes if name != old], None if force else _INSIST)
+    elif len(spec.classes) == 2 and not spec.open_classes:
         raise Conflict("too_few_classes", "This merge would leave one class. Add another class first.")
     dispatcher.record(Merged(now, old, new))
 
 
-def new_classes(spec: QueueSpec, names: Iterable[str]) -> list[str]:
-    """Those of `names` that must be added to the queue's classes, if it allows that."""
-    classes = list(spec.classes)
-    for name in dict.fromkeys(names):
-        if name in classes:
-            continue
-        if not spec.open_classes:
-            raise _unknown_class(name, classes)
-        if not name.strip():
-            raise InvalidInput("unknown_class", "A class name cannot be blank.")
-        if similar := _lookalike(name, classes):
-            raise InvalidInput(
-                "similar_class",
-                f"{name!r} differs from the class {similar!r} only in case or spacing. "
-                f"Answer {similar!r}, or add {name!r} as a class first.",
-            )
-        if len(classes) == MAX_CLASSES:
-            raise TooLarge("too_many_classes", f"A queue holds at most {MAX_CLASSES} classes. Merge some.")
-        classes.append(name)
-    return classes[len(spec.classes) :]
+def cancel_audit(dispatcher: Dispatcher, now: float) -> None:
+    audit, audits = dispatcher.state.audit, dispatcher.state.audits
+    if not audits:
+        raise NotFound("no_audit", "The queue has no audit.")
+    if audit and not audit.unanswered:
+        raise Conflict("audit_finished", "The audit is finished, and its result is kept.")
+    if audit:
+        dispatcher.record(Cancelled(now))
 
 
 def _add_classes(dispatcher: Dispatcher, names: list[str], now: float) -> None:
@@ -132,26 +169,17 @@ def _add_classes(dispatcher: Dispatcher, names: list[str], now: float) -> None:
         dispatcher.record(Changed(now, {"classes": [*dispatcher.state.spec.classes, *names]}))
 
 
-def _lookalike(name: str, classes: list[str]) -> str | None:
-    def plain(text: str) -> str:
-        return "".join(text.split()).casefold()
-
-    return next((known for known in classes if plain(known) == plain(name)), None)
-
-
-def _unknown_class(name: str, classes: list[str]) -> InvalidInput:
-    similar = _lookalike(name, classes) or next(iter(get_close_matches(name, classes, 1)), None)
-    hint = f" Did you mean {similar!r}?" if similar else ""
-    listed = ", ".join(map(repr, classes[:20])) + (", ..." if len(classes) > 20 else "")
-    return InvalidInput("unknown_class", f"The label {name!r} is not one of the classes ({listed}).{hint}")
-
-
 def _is_retry(state: QueueState, edit: Answered | Undone) -> bool:
     """Whether the edit is already in the log; one that is neither that nor current is refused."""
+
+    def content(edit: Answered | Undone) -> tuple[object, ...]:
+        label = [edit.label and state.current_name(edit.label)] if isinstance(edit, Answered) else []
+        return (edit.annotator, edit.revision, *label)
+
     current, last = state.revision(edit.item), state.last_edit.get(edit.item)
     if edit.revision == current:
         return False
-    if last and _content(last) == _content(edit):
+    if last and content(last) == content(edit):
         return True
     raise Conflict(
         "stale_revision",
@@ -160,15 +188,27 @@ def _is_retry(state: QueueState, edit: Answered | Undone) -> bool:
     )
 
 
-def _content(edit: Answered | Undone) -> tuple[object, ...]:
-    return (edit.annotator, edit.revision, *([edit.label] if isinstance(edit, Answered) else []))
+def _is_anothers(state: QueueState, item: int, annotator: str) -> bool:
+    if item in state.leases.pending:
+        return False
+    answers = state.answers.by_item.get(item)
+    if answers:
+        return answers[-1].annotator != annotator
+    # An item may have been imported while it was out.
+    return state.known.get(item) is not None and item not in state.draws and item not in state.checks
 
 
-def _has_answer(state: QueueState, item: int) -> bool:
-    return isinstance(state.last_edit.get(item), Answered)
+def _require_free(state: QueueState, item: int, now: float, *annotators: str) -> None:
+    lease = state.leases.held.get(item)
+    if lease and lease.expires_at > now and lease.annotator not in annotators:
+        raise Conflict("held_by_another", "Another annotator holds this item now. Ask for the next one.")
+
+
+def _require_budget(state: QueueState, item: int, now: float) -> None:
+    if not state.can_pay(now, item):
+        raise Conflict("over_budget", f"The budget of {state.spec.budget} labels is used up. Raise it.")
 
 
 def _require_lease(state: QueueState, item: int, annotator: str) -> None:
-    lease = state.leases.get(item)
-    if not lease or lease.annotator != annotator:
+    if state.leases.holder(item) != annotator:
         raise Conflict("not_held", f"{annotator!r} does not hold this item. Ask for the next one.")

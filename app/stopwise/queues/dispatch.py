@@ -1,12 +1,18 @@
 """One queue as a request sees it, and the choice between asking, waiting and stopping."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from stopwise.contract.labelling import WaitReason
 from stopwise.contract.queues import StopReason
+from stopwise.queues import versions
 from stopwise.queues.events import DrawRecord, Event, Lane, Leased
 from stopwise.queues.results import Assessment, Pick, Plan
 from stopwise.queues.state import QueueState
+from stopwise.queues.versions import Input
+
+_SKIP_SECONDS = 2.0
+"""For each skip, the head start that others get before an item returns to whoever skipped it."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,7 @@ class Dispatcher:
 
     @property
     def lag(self) -> int:
-        return max(self.plan.lag(self.state), 0) if self.plan else self.state.changes
+        return self.state.versions.lag(self.plan.seen if self.plan else 0, Input.LABELS)
 
     @property
     def is_fresh(self) -> bool:
@@ -43,66 +49,77 @@ class Dispatcher:
         return self._behind(0) is None
 
     @property
-    def current_assessment(self) -> Assessment | None:
-        """The newest assessment, unless the settings have changed since."""
-        return self.assessment if self.assessment and self.assessment.edition == self.state.edition else None
+    def current_plan(self) -> Plan | None:
+        return self.plan if self.plan and self._applies(self.plan) else None
 
-    def stop(self, annotator: str | None = None) -> Stop | None:
-        state, plan, assessment = self.state, self.plan, self.current_assessment
-        if state.paused:
-            return Stop("paused")
-        if plan and plan.progress and plan.progress.phase == "certified" and self._is_current(plan):
+    @property
+    def current_assessment(self) -> Assessment | None:
+        return self.assessment if self.assessment and self._applies(self.assessment) else None
+
+    @property
+    def owed(self) -> Collection[int]:
+        """Items that are asked about even if no label pays: an audit's, and those whose answer was undone."""
+        audit, undone = self.state.audit, self.state.leases.undone
+        return audit.unanswered | undone if audit and undone else audit.unanswered if audit else undone
+
+    def stop(self, now: float, annotator: str | None = None) -> Stop | None:
+        return Stop("paused") if self.state.paused else self.stop_once_resumed(now, annotator)
+
+    def stop_once_resumed(self, now: float, annotator: str | None = None) -> Stop | None:
+        if self.state.certificate:
             return Stop("certified")
-        if assessment and assessment.stopped_at is not None and not self._is_auditing():
+        if self._rule_says_stop() and not self.owed:
             return Stop("not_worth_it")
-        if state.spec.budget is not None and state.paid >= state.spec.budget:
+        if self.state.budget_left <= 0:
             return Stop("budget")
-        if plan and not plan.progress and not state.leases and self._is_used_up(plan):
-            # What was skipped is still on offer, but only to those who have not skipped it.
-            skippers = state.pending.values()
-            if all(annotator in names if annotator else names for names in skippers):
-                return Stop("pool_exhausted")
-        return None
+        return Stop("pool_exhausted") if self._is_exhausted(now, annotator) else None
 
     def next(self, annotator: str, now: float) -> Leased | Wait | Stop:
         """The annotator's lease, recorded if it is new, or why there is none."""
         state = self.state
-        stop, wait = self.stop(annotator), self._behind(state.max_lag)
-        # A correction may lift the rule's stop, so a sequential queue waits to know.
-        if stop and not (stop.reason == "not_worth_it" and wait and state.max_lag == 0):
-            return stop
-        live = [lease for lease in state.leases.values() if lease.expires_at > now]
-        for lease in reversed(live):
+        if stop := self.stop(now, annotator):
+            # People act on a stop and its figures, so it waits for every label to be taken in.
+            return stop if state.paused else self._behind(0) or stop
+        live = state.leases.live(now)
+        for lease in reversed(live.values()):
             if lease.annotator == annotator:
                 return lease
-        if wait:
+        if wait := self._behind(state.max_lag):
             return wait
-        if state.spec.budget is not None and state.paid + len(live) >= state.spec.budget:
+        if not state.can_pay(now):
             return Wait("items_held")
 
-        held = {lease.item for lease in live}
-        waiting = [item for item in state.pending if item not in held]
-        if self._is_auditing():
-            waiting = [item for item in waiting if item in state.held_out]
-        for item in waiting:
-            if annotator not in state.pending[item]:
-                return self.lease(item, annotator, now)
-        drawn = Wait("items_held") if self._is_auditing() else self._draw(annotator, now)
-        if drawn == Wait("items_held") and waiting and (state.spec.goal.kind == "dataset" or state.audit):
-            # A guarantee needs an answer for every item drawn, so skipped ones come round again.
-            return self.lease(waiting[state.head // 2 % len(waiting)], annotator, now)
+        only_owed, pending = self._is_auditing() or self._rule_says_stop(), state.leases.pending
+        wanted = self.owed if only_owed else pending
+        skipped = []
+        for item, skips in pending.items():
+            if item in wanted and item not in live:
+                if annotator not in skips:
+                    return self.lease(item, annotator, now)
+                skipped.append((item, skips[annotator]))
+        drawn = Wait("items_held") if only_owed else self._draw(annotator, now)
+        if drawn == Wait("items_held") and self._needs_every_answer():
+            for item, own in skipped:
+                if now >= own.last_at + min(own.times * _SKIP_SECONDS, state.spec.lease_seconds):
+                    return self.lease(item, annotator, now)
         return drawn
 
-    def lease(self, item: int, annotator: str, now: float, stamp: DrawRecord | None = None) -> Leased:
-        lease = Leased(now, item, annotator, now + self.state.spec.lease_seconds, stamp)
+    def lease(self, item: int, annotator: str, now: float, draw: DrawRecord | None = None) -> Leased:
+        lease = Leased(now, item, annotator, now + self.state.spec.lease_seconds, draw)
         self.record(lease)
         return lease
 
+    def _applies(self, result: Plan | Assessment) -> bool:
+        return not self.state.versions.outdated(result.seen, versions.SETUP)
+
     def _behind(self, allowed: int) -> Wait | None:
-        state, plan, assessment = self.state, self.plan, self.current_assessment
-        if not plan or plan.edition != state.edition or plan.lag(state) > allowed:
+        if not self.current_plan or self.lag > allowed:
             return Wait("training")
-        if not assessment or assessment.lag(state) > allowed:
+        lag, assessment = self.state.versions.lag, self.current_assessment
+        if (
+            not assessment
+            or lag(assessment.seen, Input.LABELS) + lag(assessment.seen, Input.MEASUREMENTS) > allowed
+        ):
             return Wait("assessing")
         return None
 
@@ -118,21 +135,43 @@ class Dispatcher:
             lanes.reverse()
         for lane, picks, more in lanes:
             for pick in picks:
-                if state.is_untouched(pick.item):
-                    stamp = DrawRecord(lane, pick.prediction, pick.confidence, plan.trained_on)
-                    return self.lease(pick.item, annotator, now, stamp)
+                if self._is_open(pick):
+                    draw = DrawRecord(
+                        "check" if pick.is_check else lane, pick.prediction, pick.confidence, plan.trained_on
+                    )
+                    is_first = pick.is_check or pick.item not in state.draws
+                    return self.lease(pick.item, annotator, now, draw if is_first else None)
             if more:
                 self.needs_plan = True
                 return Wait("ranking")
-        return Wait("training" if plan.progress and not self._is_current(plan) else "items_held")
+        return Wait("training" if plan.progress and self.lag else "items_held")
 
-    def _is_current(self, plan: Plan) -> bool:
-        return plan.edition == self.state.edition and plan.lag(self.state) <= 0
+    def _is_open(self, pick: Pick) -> bool:
+        state = self.state
+        if pick.item in state.leases.pending or state.has_reference(pick.item):
+            return False
+        return pick.is_check or not state.known.get(pick.item)
+
+    def _rule_says_stop(self) -> bool:
+        assessment = self.current_assessment
+        return assessment is not None and assessment.stopped_at is not None
 
     def _is_auditing(self) -> bool:
-        return any(item in self.state.pending for item in self.state.held_out)
+        return bool((audit := self.state.audit) and audit.unanswered)
 
-    def _is_used_up(self, plan: Plan) -> bool:
-        if plan.more_random or plan.more_active:
+    def _needs_every_answer(self) -> bool:
+        """A guarantee does, so skipped items come round again."""
+        return self._is_auditing() or bool(self.plan and self.plan.progress)
+
+    def _is_exhausted(self, now: float, annotator: str | None) -> bool:
+        plan, leases = self.plan, self.state.leases
+        if not plan or plan.more_random or plan.more_active or not self.current_plan:
             return False
-        return not any(self.state.is_untouched(pick.item) for pick in (*plan.random, *plan.active))
+        if (
+            self._needs_every_answer()
+            or leases.live(now)
+            or any(map(self._is_open, plan.random + plan.active))
+        ):
+            return False
+        # What was skipped is still on offer, but only to those who have not skipped it.
+        return all(annotator in skips if annotator else skips for skips in leases.pending.values())

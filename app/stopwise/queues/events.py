@@ -1,17 +1,24 @@
 """What can happen to a queue. The log of these is the truth, and their JSON is a stored format.
 
-An item is named by its position in the data set; identical items go by the position of the first.
+An item is named by its position in the data set. Duplicates go by the position of the first, unless a
+guarantee asks about one of the others.
 """
 
 from typing import Any, Literal
 
 from msgspec import Struct
 
-Lane = Literal["random", "active"]
+FORMAT = 2
+"""Stored beside each event. An event of format 1 is read with the defaults of the fields that it lacks."""
+
+Lane = Literal["random", "active", "check"]
 
 
 class DrawRecord(Struct, frozen=True):
-    """What the model said of an item when it was first drawn, before any model had trained on it."""
+    """What the model said of an item when it was first drawn, before any model had trained on it.
+
+    In the lane `check`, the prediction is the label that the item had from a file, a duplicate or the like.
+    """
 
     lane: Lane
     prediction: str | None
@@ -35,6 +42,13 @@ class Skipped(_Event, frozen=True):
     annotator: str
 
 
+class Released(_Event, frozen=True):
+    """The item is given back unread, and may come to the same annotator again."""
+
+    item: int
+    annotator: str
+
+
 class Answered(_Event, frozen=True):
     """A first answer or a correction. No label means that the item is unnameable."""
 
@@ -48,6 +62,8 @@ class Undone(_Event, frozen=True):
     item: int
     annotator: str
     revision: int
+    whose: str | None = None
+    """Whose answer is withdrawn. None, as in format 1, withdraws everyone's."""
 
 
 class Imported(_Event, frozen=True):
@@ -76,6 +92,8 @@ class Measured(_Event, frozen=True):
 
     trained_on: int
     signals: dict[str, float]
+    seen: int | None = None
+    """The length of the log that the model was made from; by default, all before this event."""
 
 
 class Stage(Struct, frozen=True):
@@ -90,14 +108,14 @@ class Stage(Struct, frozen=True):
 
 
 class AuditSnapshot(_Event, frozen=True, tag="frozen"):
-    """A model's labels for all that is still unlabelled, and the uniform sample that will audit them."""
+    """The labels of all rows that no person has answered, and the uniform sample that will audit them."""
 
     trained_on: int
     classes: list[str]
     ranking: bytes
-    """Little-endian int32 items, the surest first. An item with copies appears once for each."""
+    """Little-endian int32 rows, the surest first."""
     predictions: bytes
-    """For each of those, a little-endian int16 index into `classes`."""
+    """For each of those, a little-endian int16 index into `classes`, or -1 for none."""
     confidence: bytes
     """For each of those, a little-endian float32."""
     sample: list[int]
@@ -106,13 +124,47 @@ class AuditSnapshot(_Event, frozen=True, tag="frozen"):
     """Wrong labels that the whole data set may hold."""
     stages: list[Stage]
     """From the smallest. Their guarantees hold all at once, so the audit may end at whichever is best."""
+    model: str | None = None
+    """The blob of the model, as it is downloaded."""
+
+
+class Certified(_Event, frozen=True):
+    """The figures of a certificate, which are those of `contract.certificates.Certificate`."""
+
+    items: int
+    model_labelled: int
+    allowed: int
+    ranked: int
+    risk: float
+    sampled: int
+    tolerated: int
+    kept: int
 
 
 class HeldOut(_Event, frozen=True):
-    """Random items that test the present model, with what it predicts. Their labels do not train it."""
+    """Random rows that test the present model, with what it predicts. Their answers do not train it."""
 
     trained_on: int
     predictions: dict[int, str]
+    """For the rows that people are asked about."""
+    answered: dict[int, str] = {}
+    """For the rows that had an answer already. No prediction is by a model that trained on its row."""
+    recalled: dict[int, str] = {}
+    """For those of `answered`, what the model itself says, having trained on them."""
+    name: str | None = None
+    budget: int | None = None
+    """What the queue's budget is raised to, if it had no room."""
+    model: str | None = None
+
+
+class Cancelled(_Event, frozen=True):
+    """The open audit is given up."""
+
+
+class Superseded(_Event, frozen=True):
+    """The standing audit or certificate is withdrawn, for a reason that no other event shows."""
+
+    reason: str
 
 
 class Grown(_Event, frozen=True):
@@ -125,6 +177,7 @@ class Grown(_Event, frozen=True):
 Event = (
     Leased
     | Skipped
+    | Released
     | Answered
     | Undone
     | Imported
@@ -133,6 +186,9 @@ Event = (
     | Paused
     | Measured
     | AuditSnapshot
+    | Certified
     | HeldOut
+    | Cancelled
+    | Superseded
     | Grown
 )

@@ -1,15 +1,18 @@
 """What workers publish for requests to read. Both can be rebuilt from the log."""
 
 from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from stopwise.contract.certificates import Phase
-from stopwise.queues.state import QueueState
+from stopwise.contract.queues import Source
 
 
 class Pick(Struct, frozen=True, array_like=True, gc=False):
     item: int
     prediction: str | None
     confidence: float
+    is_check: bool = False
+    """Whether the prediction is a label that the item has already, though not from a person."""
 
 
 class Progress(Struct, frozen=True):
@@ -22,8 +25,7 @@ class Progress(Struct, frozen=True):
 class Plan(Struct, frozen=True):
     """The next few items of each lane, none of which the model has trained on."""
 
-    edition: int
-    changes: int
+    seen: int
     trained_on: int
     random_share: float
     random: list[Pick]
@@ -32,9 +34,9 @@ class Plan(Struct, frozen=True):
     more_active: bool
     """Whether the pool holds more items for the lane than are listed."""
     progress: Progress | None = None
-
-    def lag(self, state: QueueState) -> int:
-        return state.changes - self.changes
+    """Given on the way to a guarantee, which needs an answer for every item that it draws."""
+    sources: dict[Source, int] | None = None
+    """The export's rows."""
 
 
 class CurvePoint(Struct, frozen=True, array_like=True):
@@ -59,18 +61,26 @@ class Outlook(Struct, frozen=True):
     unseen_share: float | None = None
     """Of the items, those whose class has not turned up yet; None if the rule does not count them."""
 
+    def at(self, now: CurvePoint) -> "Outlook":
+        """The same gains from another estimate of the error now. No earlier model is believed better."""
+        past = [point for point in self.curve if point.size < now.size]
+        ahead = [point for point in self.curve if point.size > self.now.size]
+        curve, doubt = [now], self.now
+        for point in reversed(past):
+            curve.insert(0, CurvePoint(point.size, *map(max, astuple(point)[1:], astuple(curve[0])[1:])))
+        for point in ahead:
+            mean = max(now.mean - (doubt.mean - point.mean), 0)
+            low = min(now.low * point.low / (doubt.low or 1), mean)
+            high = max(now.high * point.high / (doubt.high or 1), mean)
+            curve.append(CurvePoint(point.size + now.size - doubt.size, mean, low, high))
+        return replace(self, now=now, curve=curve)
+
 
 class Assessment(Struct, frozen=True):
-    edition: int
-    inputs: int
-    """Label changes and measurements taken into account."""
+    seen: int
     paid: int
     stopped_at: int | None
     """Labels paid for when the rule first said stop."""
     outlook: Outlook
-    unseen_classes: list[str]
     needs_draws: bool = False
-    """Whether random draws must catch up with items that were added."""
-
-    def lag(self, state: QueueState) -> int:
-        return state.changes + state.measurements - self.inputs
+    """Whether the estimate lacks random draws, as after items were added."""

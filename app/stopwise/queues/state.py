@@ -1,215 +1,377 @@
-"""The state of a queue, as a fold of its log. One event costs constant time."""
+"""The state of a queue, as a fold of its log. An answer costs constant time."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from math import inf
+from typing import Any, NamedTuple, Self
 
 from msgspec.structs import replace
 
-from stopwise.contract.spec import QueueSpec
-from stopwise.queues.events import (
-    Answered,
-    AuditSnapshot,
-    Changed,
-    DrawRecord,
-    Event,
-    Grown,
-    HeldOut,
-    Imported,
-    Leased,
-    Measured,
-    Merged,
-    Paused,
-    Skipped,
-    Undone,
-)
+from stopwise.contract.spec import QueueSettings
+from stopwise.queues import events, versions
+from stopwise.queues.answers import Aggregator, Answer, Answers, Label, Price
+from stopwise.queues.classes import settings_after_merge
+from stopwise.queues.guarantees import AuditRecord, CertificateRecord, End
+from stopwise.queues.known import KnownLabels, Rows
+from stopwise.queues.leases import Leases
+from stopwise.queues.versions import Input, Versions
+
+
+class Edit(NamedTuple):
+    """Something other than an answer that was asked for. After it, a stop is decided anew."""
+
+    seq: int
+    model_version: int
+    """Only a measurement that has seen this much of the log can decide it."""
+
+
+class Replaced(NamedTuple):
+    """A label that stood from one event to another."""
+
+    item: int
+    name: str | None
+    start: int
+    end: int
 
 
 @dataclass(slots=True)
-class Label:
-    item: int
-    name: str | None
-    """None for an unnameable item."""
-    annotator: str | None
-    """None for an imported label."""
-    withdrawn: bool = False
+class Activity:
+    last_seen: float = 0
+    skips: int = 0
+    undos: int = 0
 
 
 class QueueState:
-    def __init__(self, spec: QueueSpec, events: Iterable[Event] = ()) -> None:
+    def __init__(
+        self, spec: QueueSettings, rows: Rows, aggregator: Aggregator, size: int | None = None
+    ) -> None:
+        """`size` is the number of rows that the queue began with, if some have been added since."""
         self.spec = spec
         self.paused = False
         self.head = 0
         """Events folded so far."""
+        self.versions = Versions()
 
-        self.labels: dict[int, Label] = {}
-        self.trail: list[Label | Measured | Grown] = []
-        """Labels and measurements in log order. A correction changes its label in place."""
-        self.paid = 0
-        self.class_counts: Counter[str | None] = Counter()
-        self.last_edit: dict[int, Answered | Undone] = {}
-        self.renamed: dict[str, str] = {}
+        self.answers = Answers(aggregator)
+        self.labels = self.answers.labels
+        """Of the items that people have answered."""
+        self.known = KnownLabels(rows, len(rows.duplicates) if size is None else size)
+        self.trail: list[Label | events.Imported | events.Measured | Edit] = []
+        """What trainers and stop rules follow, in log order."""
+        self.replaced: list[Replaced] = []
+        self.last_edit: dict[int, events.Answered | events.Undone] = {}
+        self.activity: defaultdict[str, Activity] = defaultdict(Activity)
+        self.last_measured: events.Measured | None = None
+        self._renamed: dict[str, str] = {}
+        self._imported = 0
 
-        self.draws: dict[int, DrawRecord] = {}
+        self.leases = Leases()
+        self.draws: dict[int, events.DrawRecord] = {}
+        self.checks: dict[int, events.DrawRecord] = {}
         self.random_draws = 0
-        self.leases: dict[int, Leased] = {}
-        self.pending: dict[int, set[str]] = {}
-        """Items that were handed out and still need an answer, with the annotators who skipped them."""
-
-        self.growth: Grown | None = None
+        self.first_size = self.known.size
         self.draws_at_growth = 0
-        self.frozen: AuditSnapshot | None = None
-        self.freezes = 0
-        self.audit: HeldOut | None = None
-        """Stands until the model changes; its labels then train like any others."""
 
-        self.changes = 0
-        """Label changes so far: a model's lag is the number that it has not seen."""
-        self.measurements = 0
-        self.rewrites = 0
-        """Grows whenever the trail changes other than at its end, so that readers start again."""
-        self.edition = 0
-        """Grows with each change of settings, which outdates every plan and assessment."""
+        self.audits: list[AuditRecord] = []
+        self.certificates: list[CertificateRecord] = []
+        self.last_snapshot: events.AuditSnapshot | None = None
+        self.snapshots: list[int] = []
+        """The sequence number of each."""
 
-        for event in events:
+    def fold(self, log: Iterable[events.Event]) -> Self:
+        for event in log:
             self.apply(event)
+        return self
+
+    @property
+    def paid(self) -> int:
+        return self.answers.paid
+
+    @property
+    def budget_left(self) -> float:
+        return inf if self.spec.budget is None else self.spec.budget - self.paid
+
+    def can_pay(self, now: float, item: int | None = None) -> bool:
+        """For an answer to that item, or to a new one. Items that are held have their share set aside."""
+        if self.spec.budget is None:
+            return True
+        live = self.leases.live(now)
+        return self.budget_left > (0 if item in live else len(live))
+
+    @property
+    def max_lag(self) -> int:
+        if self.spec.max_lag is None:
+            return max(8, (len(self.labels) + self._imported) // 10)
+        return self.spec.max_lag
+
+    @property
+    def audit(self) -> AuditRecord | None:
+        """That of the present model."""
+        return self.audits[-1] if self.audits and not self.audits[-1].end else None
+
+    @property
+    def held_out(self) -> Collection[int]:
+        return audit.held_out if (audit := self.audit) else ()
+
+    @property
+    def certificate(self) -> CertificateRecord | None:
+        return self.certificates[-1] if self.certificates and not self.certificates[-1].end else None
+
+    @property
+    def snapshot(self) -> events.AuditSnapshot | None:
+        """The last one, while it can still lead to a certificate."""
+        is_current = self.snapshots and not self.versions.outdated(self.snapshots[-1], versions.SNAPSHOT)
+        return self.last_snapshot if is_current else None
+
+    def item_of(self, row: int) -> int:
+        """The first of the row's duplicates, unless the row has been asked about by itself."""
+        is_apart = row in self.last_edit or row in self.leases.pending
+        return row if is_apart else int(self.known.rows.duplicates[row])
 
     def revision(self, item: int) -> int:
         edit = self.last_edit.get(item)
         return edit.revision + 1 if edit else 0
 
-    def is_untouched(self, item: int) -> bool:
-        return item not in self.labels and item not in self.pending
+    def name_of(self, item: int) -> str | None:
+        """Its label, from people or else from a file."""
+        return self.labels[item].name if item in self.labels else self.known.get(item)
 
-    @property
-    def held_out(self) -> Collection[int]:
-        return self.audit.predictions if self.audit else ()
+    def has_reference(self, item: int) -> bool:
+        """Whether a person has answered this very row, and could choose from today's classes."""
+        answers = self.answers.by_item.get(item)
+        return answers is not None and answers[-1].seq > self.versions.last(Input.SPLIT)
+
+    def references(self) -> list[int]:
+        split = self.versions.last(Input.SPLIT)
+        return [item for item, answers in self.answers.by_item.items() if answers[-1].seq > split]
+
+    def is_paid(self, item: int) -> bool:
+        """Whether an answer to the item now would be bought, as against a correction."""
+        return item not in self.labels or item in self.leases.pending
+
+    def class_counts(self) -> Counter[str | None]:
+        return self.answers.counts + self.known.counts(self.labels)
 
     def current_name(self, name: str) -> str:
-        """The class that `name` has become through renaming and merging."""
-        return self.renamed.get(name, name)
+        """The class that `name` has become through renaming and merging, unless it is a class again."""
+        return self._renamed[name] if name in self._renamed and name not in self.spec.classes else name
 
-    @property
-    def max_lag(self) -> int:
-        return max(8, len(self.labels) // 10) if self.spec.max_lag is None else self.spec.max_lag
-
-    def apply(self, event: Event) -> None:
+    def apply(self, event: events.Event) -> None:
         self.head += 1
         match event:
-            case Leased():
+            case events.Leased():
                 self._lease(event)
-            case Answered():
+            case events.Answered():
                 self._answer(event)
-            case Measured():
-                self.trail.append(event)
-                self.measurements += 1
-            case Skipped():
-                self.leases.pop(event.item, None)
-                self.pending[event.item].add(event.annotator)
-            case Undone():
-                self._withdraw(event.item)
-                self.last_edit[event.item] = event
-                self.pending[event.item] = set()
-                self._count_change(event.item)
-            case Imported():
-                for item, name in event.labels.items():
-                    self._add(Label(item, name, None))
-            case Changed():
+            case events.Measured():
+                self.last_measured = replace(event, seen=self.head - 1) if event.seen is None else event
+                self.trail.append(self.last_measured)
+                self._note(Input.MEASUREMENTS)
+            case events.Skipped():
+                self.leases.skip(event)
+                self._active(event).skips += 1
+            case events.Released():
+                self.leases.release(event.item)
+            case events.Undone():
+                self._undo(event)
+            case events.Imported():
+                self._import(event)
+            case events.Changed():
                 self._change(event.settings)
-            case Merged():
+            case events.Merged():
                 self._merge(event.old, event.new)
-            case Paused():
+            case events.Paused():
                 self.paused = event.paused
-            case AuditSnapshot():
-                self.frozen = event
-                self.freezes += 1
-                self.edition += 1
-            case Grown():
-                self.trail.append(event)
-                self.growth, self.frozen = event, None
+            case events.Grown():
+                self.known.grow(event.items, self.current_name)
                 self.draws_at_growth = len(self.draws)
-                self.edition += 1
-                self._end_audit()
-            case HeldOut():
-                self.audit = event
-                self.pending |= {item: set() for item in event.predictions}
-                self.edition += 1
+                self._edit(Input.POOL)
+            case events.AuditSnapshot():
+                self.last_snapshot = event
+                self.snapshots.append(self.head)
+                self._note(Input.SAMPLE)
+            case events.Certified():
+                number, model = (
+                    len(self.certificates) + 1,
+                    self.last_snapshot.model if self.last_snapshot else None,
+                )
+                self.certificates.append(
+                    CertificateRecord(number, self.head, self.head, event, len(self.snapshots), model)
+                )
+                self._note(Input.SAMPLE)
+            case events.HeldOut():
+                self._start_audit(event)
+            case events.Cancelled():
+                self._end_audit(End(event.at, "It was cancelled."))
+            case events.Superseded():
+                self._end_audit(End(event.at, event.reason))
+                if self.certificate:
+                    self.certificate.end = End(event.at, event.reason)
+                    self._note(Input.SAMPLE)
+        if (audit := self.audit) and (cause := self.versions.outdated(audit.seq, versions.AUDIT)):
+            self._end_audit(End(event.at, cause.value))
+        if (last := self.certificate) and (cause := self.versions.outdated(last.seq, versions.CERTIFICATE)):
+            last.end = End(event.at, cause.value)
 
-    def _lease(self, lease: Leased) -> None:
-        self.leases[lease.item] = lease
-        self.pending.setdefault(lease.item, set())
-        if lease.stamp:
-            self.draws[lease.item] = lease.stamp
-            self.random_draws += lease.stamp.lane == "random"
+    def _note(self, *inputs: Input) -> None:
+        self.versions.note(self.head, *inputs)
 
-    def _answer(self, answer: Answered) -> None:
-        self.last_edit[answer.item] = answer
-        label = self.labels.get(answer.item)
-        if label is None or label.annotator is None:
-            self._add(Label(answer.item, answer.label, answer.annotator))
+    def _edit(self, *inputs: Input) -> None:
+        self._note(*inputs)
+        self.trail.append(Edit(self.head, self.versions.last(*versions.MODEL)))
+
+    def _active(self, event: events.Answered | events.Skipped | events.Undone) -> Activity:
+        activity = self.activity[event.annotator]
+        activity.last_seen = event.at
+        return activity
+
+    def _lease(self, lease: events.Leased) -> None:
+        self.leases.take(lease)
+        if draw := lease.stamp:
+            (self.checks if draw.lane == "check" else self.draws)[lease.item] = draw
+            self.random_draws += draw.lane == "random"
+
+    def _answer(self, event: events.Answered) -> None:
+        item, spec, before = event.item, self.spec, self._reading(event.item)
+        price = (
+            Price(spec.label_price, spec.prices.label if spec.prices else None)
+            if self.is_paid(item)
+            else None
+        )
+        was_asked, seconds = (
+            item in self.leases.pending,
+            self.leases.seconds_held(item, event.annotator, event.at),
+        )
+        answer = Answer(
+            event.annotator, event.label, event.at, self.head, self.head, price, was_asked, seconds, False
+        )
+        self.answers.add(item, answer)
+        self.leases.close(item)
+        self.last_edit[item] = event
+        self._active(event)
+        if audit := self.audit:
+            audit.answer(item, self.labels[item].name, event.at)
+        if before is None:
+            self.trail.append(self.labels[item])
+            self._note(*self._inputs_of(item))
+            if not was_asked:
+                self._edit()
+        elif not self._note_correction(item, before) and was_asked:
+            self._note(Input.LABELS)  # It was asked again, and is now a reference.
+
+    def _undo(self, event: events.Undone) -> None:
+        item, before = event.item, self._reading(event.item)
+        gone = [each for each in self.answers.by_item[item] if event.whose in (None, each.annotator)]
+        had_reference = self.has_reference(item)
+        for answer in gone:
+            self.answers.withdraw(item, answer.annotator)
+        self.last_edit[item] = event
+        self._active(event).undos += 1
+        assert before
+        is_changed = self._note_correction(item, before)
+        if self.has_reference(item):
+            if self.audit:
+                self.audit.answer(item, self.labels[item].name, event.at)
             return
-        label.annotator = answer.annotator
-        if label.name != answer.label:
-            self.class_counts[label.name] -= 1
-            self.class_counts[answer.label] += 1
-            label.name = answer.label
-            self._count_change(answer.item)
-            self.rewrites += 1
-
-    def _add(self, label: Label) -> None:
-        if label.item in self.labels:
-            self._withdraw(label.item)
-        self.labels[label.item] = label
-        self.trail.append(label)
-        self.leases.pop(label.item, None)
-        self.pending.pop(label.item, None)
-        self.class_counts[label.name] += 1
-        self.paid += label.annotator is not None
-        self._count_change(label.item)
-
-    def _count_change(self, item: int) -> None:
-        self.changes += 1
-        if item not in self.held_out:
-            self._end_audit()
-
-    def _end_audit(self) -> None:
         if self.audit:
-            self.audit = None
-            self.rewrites += 1
+            self.audit.withdraw(item)
+        if had_reference and not is_changed:
+            self._note(Input.LABELS)
+        has_label = item in self.labels or self.known.get(item)
+        if item in self.held_out or not has_label or (had_reference and gone[-1].was_asked):
+            self.leases.open(item)
+            self.leases.undone.add(item)
 
-    def _withdraw(self, item: int) -> None:
-        label = self.labels.pop(item)
-        label.withdrawn = True
-        self.class_counts[label.name] -= 1
-        self.paid -= label.annotator is not None
-        self.rewrites += 1
+    def _reading(self, item: int) -> tuple[str | None, float, int] | None:
+        label = self.labels.get(item)
+        return (label.name, label.weight, label.seq) if label else None
 
-    def _change(self, settings: dict[str, object]) -> None:
-        self.spec = QueueSpec.model_validate(self.spec.model_dump() | settings)
-        self.edition += 1
-        if "classes" in settings:
-            self._end_audit()
+    def _inputs_of(self, item: int) -> versions.Inputs:
+        return (Input.LABELS,) if item in self.held_out else (Input.LABELS, Input.TRAINING)
+
+    def _note_correction(self, item: int, before: tuple[str | None, float, int]) -> bool:
+        if before == self._reading(item):
+            return False
+        self.replaced.append(Replaced(item, before[0], before[2], self.head))
+        self._edit(Input.HISTORY, *self._inputs_of(item))
+        return True
+
+    def _import(self, event: events.Imported) -> None:
+        for item in event.labels:
+            if earlier := self.known.get(item):
+                self.replaced.append(Replaced(item, earlier, 0, self.head))
+            if item not in self.held_out:
+                self.leases.close(item)
+            self._note(Input.LABELS)
+        self.known.update(event.labels)
+        self._imported += len(event.labels)
+        self.trail.append(event)
+        self._edit(Input.HISTORY, Input.TRAINING)
+
+    def _change(self, settings: dict[str, Any]) -> None:
+        before, self.spec = self.spec, self.spec.changed(settings)
+        self._note(Input.SETTINGS)
+        if self.spec.classes != before.classes:
+            # A class that is named while items are out has just been met. Any other may split an old one.
+            is_met = self.spec.open_classes and self.leases.held
+            self._edit(Input.CLASSES, *(() if is_met else (Input.SPLIT,)))
+        elif self.spec.label_price != before.label_price:
+            self._edit()
 
     def _merge(self, old: str, new: str) -> None:
         def rename(name: str) -> str:
             return new if name == old else name
 
-        for label in self.labels.values():
-            if label.name == old:
-                label.name = new
-        for item, stamp in self.draws.items():
-            if stamp.prediction == old:
-                self.draws[item] = replace(stamp, prediction=new)
-        if self.frozen:
-            self.frozen = replace(self.frozen, classes=list(map(rename, self.frozen.classes)))
-        self.class_counts[new] += self.class_counts.pop(old, 0)
-        self.renamed = {old: new} | {first: rename(last) for first, last in self.renamed.items()}
-        # The surviving class keeps its own weights.
-        gone = old if new in self.spec.classes else None
-        weights = {
-            rename(actual): {rename(guess): weight for guess, weight in row.items() if guess != gone}
-            for actual, row in (self.spec.mistake_weights or {}).items()
-            if actual != gone
-        }
-        classes = [rename(name) for name in self.spec.classes if name != gone]
-        self._change({"classes": classes, "mistake_weights": weights or None})
+        is_merge = new in self.spec.classes
+        self.spec = self.spec.changed(settings_after_merge(self.spec, old, new))
+        self._renamed = {first: rename(last) for first, last in self._renamed.items()} | {old: new}
+        self.answers.rename(old, new)
+        self.known.rename(old, new)
+        self.replaced = [past._replace(name=new) if past.name == old else past for past in self.replaced]
+        for draws in (self.draws, self.checks):
+            draws |= {
+                item: replace(draw, prediction=new) for item, draw in draws.items() if draw.prediction == old
+            }
+        if snapshot := self.last_snapshot:
+            self.last_snapshot = replace(snapshot, classes=list(map(rename, snapshot.classes)))
+        self._note(Input.NAMES)
+        if is_merge:
+            self._edit(Input.CLASSES, Input.LABELS, Input.TRAINING)
+        elif self.audit:
+            self.audit.rename(old, new)
+        elif self.certificate:
+            self.certificate.log_length = self.head
+
+    def _start_audit(self, sample: events.HeldOut) -> None:
+        self._end_audit(End(sample.at, "Another audit began."))
+        held_out = {*sample.predictions, *(self.leases.pending.keys() - self.labels.keys())}
+        rows = (*sample.predictions, *sample.answered)
+        record = AuditRecord(
+            number=len(self.audits) + 1,
+            seq=self.head,
+            sample=sample,
+            held_out=held_out,
+            answers={item: self.labels[item].name for item in sample.answered},
+            trained={item: self.labels[item].name for item in sample.predictions if item in self.labels},
+            known={item: name for item in rows if (name := self.known.get(item))},
+            budget_before=self.spec.budget,
+        )
+        self.audits.append(record)
+        for item in sample.predictions:
+            self.leases.open(item)
+        if sample.budget:
+            self.spec = self.spec.changed({"budget": sample.budget})
+        self._note(Input.SAMPLE)
+
+    def _end_audit(self, end: End) -> None:
+        """Its answers then train like any others, and what it added to the budget and did not use goes."""
+        if not (audit := self.audit):
+            return
+        audit.end = end
+        for item in audit.unanswered:
+            self.leases.drop(item)
+        if audit.budget_before is not None and self.spec.budget == audit.sample.budget:
+            needed = self.paid + len(self.leases.live(end.at))
+            self.spec = self.spec.changed({"budget": max(audit.budget_before, needed)})
+        self._edit(Input.SAMPLE, Input.TRAINING)

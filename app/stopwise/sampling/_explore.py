@@ -5,6 +5,7 @@ import numpy as np
 from stopwise.core.learning import Training
 from stopwise.core.pool import Floats, Indices
 from stopwise.core.space import Points, space_of, squared_distances
+from stopwise.sampling._cover import Cover
 from stopwise.sampling._junk import Detector
 
 _PATIENCE = 6
@@ -47,7 +48,7 @@ def explore(
         known = known[np.unique(squared_distances(points, known).argmin(axis=1))]
     among, to_known = np.split(_distances(np.vstack([points, known]), points), [len(items)])
     fruitless = _since_discovery(training) + len(pending) + np.arange(min(count, len(items)))
-    return items[_cover(among, to_known.min(axis=0, initial=4), nameable, fruitless)]
+    return items[_boldest(among, to_known.min(axis=0, initial=4), nameable, fruitless)]
 
 
 def _distances(sources: Points, points: Points) -> Points:
@@ -71,27 +72,19 @@ def _distances(sources: Points, points: Points) -> Points:
     return np.maximum(gaps / 2, 0, out=gaps)
 
 
-def _cover(gaps: Points, nearest: Points, nameable: Floats, fruitless: Indices) -> Indices:
-    """Greedy facility location. Each pick counts as answered for the next, so that a list is spread out."""
-    similarity, weights = np.exp(-_SHARPNESS * gaps), nameable.astype(np.float32)
-
-    def gains_from(rows: Indices | slice) -> Points:
-        gained = similarity[rows] - np.exp(-_SHARPNESS * nearest[rows, None])
-        gains: Points = weights[rows] @ np.maximum(gained, 0, out=gained)
-        return gains
-
-    gains, picks = gains_from(slice(None)), np.empty(len(fruitless), np.int64)
+def _boldest(gaps: Points, nearest: Points, nameable: Floats, fruitless: Indices) -> Indices:
+    """Each pick counts as answered for the next, so that a list is spread out."""
+    cover = Cover(np.exp(-_SHARPNESS * gaps), np.exp(-_SHARPNESS * nearest), nameable.astype(np.float32))
+    picks = np.empty(len(fruitless), np.int64)
     for place, tries in enumerate(fruitless):
         # Large groups come first. When they stop giving new classes, distance counts for more than size.
         power = max(1 / (1 + tries / _FADE), _LEAST_POWER)
         # Odd items are often junk, which calls for caution; but a rare class looks odd too.
         caution = 1.5 if tries % _BOLD_EVERY == _BOLD_EVERY - 1 else 4.5 - 2 * power
-        worth = np.maximum(gains, 0) ** power * nearest * nameable**caution
+        worth = np.maximum(cover.gains, 0) ** power * nearest * nameable**caution
         worth[picks[:place]] = -np.inf
         picks[place] = pick = worth.argmax()
         if place + 1 < len(fruitless):
-            nearer = np.flatnonzero(gaps[pick] < nearest)
-            gains -= gains_from(nearer)
-            nearest[nearer] = gaps[pick, nearer]
-            gains += gains_from(nearer)
+            cover.add(picks[place])
+            nearest = np.minimum(nearest, gaps[pick])
     return picks

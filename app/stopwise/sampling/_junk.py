@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from stopwise.core.learning import Training
+from stopwise.core.logistic import fit_logistic, sigmoid
 from stopwise.core.pool import Features, Floats, Indices
 from stopwise.core.space import Points, Projection, chunks, space_of, squared_distances
 
@@ -65,7 +65,7 @@ class Detector:
         coefficients = inverse @ targets
         np.fill_diagonal(gaps, np.inf)
         signs = _signs(targets - coefficients / inverse.diagonal(), gaps, len(refused), isolation)
-        weights = _logistic(signs, is_junk)
+        weights = fit_logistic(signs, is_junk, _PRIOR, _LEEWAY**-2)
         # Undo the thinning of the two kinds.
         weights[0] += np.log(max(len(training.refused), _EXAMPLES) / max(len(training.items), _EXAMPLES))
         return cls(space, examples, len(refused), coefficients.astype(np.float32), weights)
@@ -77,7 +77,7 @@ class Detector:
             gaps = squared_distances(points, self.examples)
             scores = _similarity(gaps) @ self.coefficients
             logits[part] = _signs(scores, gaps, self.refusals, isolation) @ self.weights
-        return _sigmoid(logits)
+        return sigmoid(logits)
 
     def promising(self, features: Features, candidates: Indices) -> Indices:
         """The candidates that a sampler may choose from. The bar is high, as samplers are drawn to junk."""
@@ -117,21 +117,3 @@ def _similarity(gaps: Points) -> Points:
 def _signs(scores: Floats | Points, gaps: Points, refusals: int, isolation: Floats) -> Floats:
     to_refused, to_named = (part.min(axis=1, initial=1) + 1e-3 for part in np.split(gaps, [refusals], axis=1))
     return np.column_stack([np.ones(len(gaps)), scores, np.log(to_named / to_refused), isolation])
-
-
-def _logistic(signs: Floats, is_junk: NDArray[np.bool_]) -> Floats:
-    """The most probable weights, by Newton's method with a bound on the step."""
-    weights, precision = _PRIOR.copy(), _LEEWAY**-2
-    for _ in range(50):
-        chances = _sigmoid(signs @ weights)
-        slope = signs.T @ (is_junk - chances) - precision * (weights - _PRIOR)
-        step = np.linalg.solve((signs.T * (chances * (1 - chances))) @ signs + np.diag(precision), slope)
-        length = np.abs(step).max()
-        weights += step / max(length, 1)
-        if length < 1e-4:
-            break
-    return weights
-
-
-def _sigmoid(logits: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(logits / 2)

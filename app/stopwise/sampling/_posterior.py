@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from stopwise.contract.spec import QueueSpec
+from stopwise.contract.spec import QueueSettings
 from stopwise.core.jit import kernel as compiled
 from stopwise.core.learning import Training
 from stopwise.core.pool import Floats, Indices
@@ -85,7 +85,7 @@ class PosteriorSampler(Sampler):
     """A pool up to this size is scored exactly; of a larger one, a random part stands for the whole."""
     models_refusals = False
 
-    def __init__(self, spec: QueueSpec) -> None:
+    def __init__(self, spec: QueueSettings) -> None:
         super().__init__(spec)
         self._training: Training | None = None
         self._posterior: Posterior | None = None

@@ -11,7 +11,7 @@ class Active(Sampler):
 
     def rank(self, training: Training, candidates: Indices, count: int) -> Indices:
         probabilities = training.probabilities(candidates)
-        scores = probabilities if training.costs is None else -probabilities @ training.costs
+        scores = probabilities if training.metric.is_plain else -training.metric.risks(probabilities)
         return highest(candidates, -margins(scores), count)
 
 

@@ -6,7 +6,7 @@ as the whole pool and narrows to the closest calls as labels arrive.
 
 import numpy as np
 
-from stopwise.contract.spec import QueueSpec
+from stopwise.contract.spec import QueueSettings
 from stopwise.core.learning import Training
 from stopwise.core.pool import Floats, Indices
 from stopwise.core.sampler import Sampler
@@ -14,6 +14,7 @@ from stopwise.core.space import per_pool, squared_distances
 from stopwise.learners import auto
 from stopwise.learners._auto.pool_graph import PoolGraph
 from stopwise.learners._auto.scale import Matrix
+from stopwise.sampling._cover import Cover
 from stopwise.sampling._ranking import highest, margins
 
 _START_PER_CLASS = 1.5
@@ -31,7 +32,7 @@ _MAX_COVERING = 4_000
 
 
 class Auto(Sampler):
-    def __init__(self, spec: QueueSpec) -> None:
+    def __init__(self, spec: QueueSettings) -> None:
         super().__init__(spec)
         # The default stop reads the default learner, and needs random draws only as a check on it.
         self._audits_only = spec.stopping == spec.learner == "auto"
@@ -61,7 +62,7 @@ class Auto(Sampler):
             doubt = _doubt(training, candidates)
             length = max(int(len(candidates) * _BREADTH * seen / (size + 1)), 4 * count, 30)
             listed = np.sort(np.argsort(-doubt, kind="stable")[:length])[:_SHORTLIST]
-            chosen = _cover(space.places(candidates[listed]), doubt[listed], covering, count)
+            chosen = _spread_out(space.places(candidates[listed]), doubt[listed], covering, count)
             picks = np.append(candidates[listed[chosen]], highest(candidates, doubt, count))
             # A class that is still missing lies where no label is, however sure the model may be.
             turns = np.flatnonzero((size + np.arange(count)) % _EXPLORE_EVERY == 0)
@@ -94,9 +95,9 @@ def _window(candidates: Indices, size: int, count: int) -> Indices:
 def _doubt(training: Training, candidates: Indices) -> Floats:
     """From 0, where one answer is plainly best, to 1, where two are equally good."""
     probabilities = training.probabilities(candidates)
-    if training.costs is None:
+    if training.metric.is_plain:
         return 1 - margins(probabilities)
-    risks = np.partition(probabilities @ training.costs, 1, axis=1)
+    risks = np.partition(training.metric.risks(probabilities), 1, axis=1)
     doubt: Floats = 2 * risks[:, 0] / np.maximum(risks[:, 0] + risks[:, 1], 1e-300)
     return doubt
 
@@ -104,28 +105,23 @@ def _doubt(training: Training, candidates: Indices) -> Floats:
 def _representatives(space: PoolGraph, candidates: Indices, covering: Matrix, count: int) -> Indices:
     """At least `count` items, some perhaps twice, that stand for the parts of the pool far from any label."""
     listed = candidates[: max(_SHORTLIST, min(len(covering) * 4, 1_500))]
-    chosen = _cover(space.places(listed), np.ones(len(listed)), covering, count)
+    chosen = _spread_out(space.places(listed), np.ones(len(listed)), covering, count)
     return np.append(listed[chosen], candidates[:count])
 
 
-def _cover(places: Matrix, weights: Floats, covering: Matrix, count: int) -> Indices:
+def _spread_out(places: Matrix, weights: Floats, covering: Matrix, count: int) -> Indices:
     """Greedily, the places that most raise the weighted closeness of all places to a labelled one."""
     nearest = _nearest(places, covering)
     radius = np.float32(_RADIUS * np.average(nearest, weights=weights + 1e-300) + 1e-6)
     closeness, covered = np.exp(squared_distances(places, places) / -radius), np.exp(nearest / -radius)
     shares = (weights / max(weights.max(), 1e-300)).astype(np.float32)
-    gains = np.maximum(closeness - covered, 0) @ shares
-    chosen = np.empty(min(count, len(places), _MAX_SPREAD_OUT), np.int64)
+    cover, chosen = (
+        Cover(closeness, covered, shares),
+        np.empty(min(count, len(places), _MAX_SPREAD_OUT), np.int64),
+    )
     for turn in range(len(chosen)):
-        best = chosen[turn] = gains.argmax()
-        raised = np.flatnonzero(closeness[best] > covered)
-        lost = (
-            closeness[raised].clip(covered[raised, None], closeness[best, raised, None])
-            - covered[raised, None]
-        )
-        gains -= shares[raised] @ lost
-        gains[best] = -np.inf
-        covered[raised] = closeness[best, raised]
+        chosen[turn] = cover.gains.argmax()
+        cover.add(chosen[turn])
     return chosen
 
 

@@ -41,7 +41,7 @@ def _model_with(training: Training, item: int, answer: int) -> Model:
 def expected_error(training: Training, model: Model) -> float:
     """The error on the pool if the model's probabilities were true (the thesis's Eq. 4.1)."""
     chances = model.probabilities(training.features, pool_sample(training))
-    risks = 1 - chances if training.costs is None else chances @ training.costs
+    risks = training.metric.risks(chances)
     return float(risks.min(axis=1).mean())
 
 

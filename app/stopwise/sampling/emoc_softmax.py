@@ -3,6 +3,7 @@
 import numpy as np
 
 from stopwise.core.learning import softmax
+from stopwise.core.logistic import most_probable
 from stopwise.core.pool import Floats, Indices
 from stopwise.learners._gp.kernel import targets
 from stopwise.sampling._posterior import Posterior
@@ -20,21 +21,20 @@ class SoftmaxEmoc(Emoc):
 
 
 def fit_softmax(scores: Floats, labels: Indices) -> Floats:
-    """A slope and an offset for each class, by Newton's method. A unit normal prior keeps them finite."""
+    """A slope and an offset for each class. A unit normal prior keeps them finite."""
     classes = scores.shape[1]
     prior = np.repeat([_USUAL_SLOPE, 0.0], classes)
     inputs, actual = np.hstack([scores, np.ones_like(scores)]), np.tile(targets(labels, classes) > 0, 2)
     same_class = np.tile(np.eye(classes), (2, 2))
-    weights = prior.copy()
-    for _ in range(30):
+
+    def likelihood(weights: Floats) -> tuple[Floats, Floats]:
         chances = np.tile(softmax(weights[:classes] * scores + weights[classes:]), 2)
         weighted = chances * inputs
-        bend = same_class * (weighted.T @ inputs) - weighted.T @ weighted + np.eye(2 * classes)
-        step = np.linalg.solve(bend, ((actual - chances) * inputs).sum(axis=0) + prior - weights)
-        weights += step / max(np.abs(step).max(), 1)
-        if np.abs(step).max() < 1e-2:
-            break
-    return weights.reshape(2, classes)
+        return ((actual - chances) * inputs).sum(axis=0), same_class * (
+            weighted.T @ inputs
+        ) - weighted.T @ weighted
+
+    return most_probable(likelihood, prior, np.ones(2 * classes)).reshape(2, classes)
 
 
 METHOD = SoftmaxEmoc

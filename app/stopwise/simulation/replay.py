@@ -2,31 +2,28 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 
-import msgspec
 import numpy as np
 
+from stopwise.consensus.latest import latest
 from stopwise.contract.queues import StopReason
 from stopwise.contract.spec import QueueSpec
-from stopwise.core import methods
 from stopwise.core.assessor import Assessor
-from stopwise.core.learning import Learner, Training
-from stopwise.core.pool import Features
+from stopwise.core.engine import Engine, MakeLearner, MakeSampler
+from stopwise.core.learning import Training
 from stopwise.core.rule import Gauge, StopRule
 from stopwise.core.sampler import Sampler
-from stopwise.core.trainer import Trainer
-from stopwise.goals.dataset.steps import next_step
-from stopwise.queues.dispatch import Dispatcher, Stop
-from stopwise.queues.events import Answered, AuditSnapshot, Changed, Event, Leased, Measured, Paused
+from stopwise.goals import goal_of
+from stopwise.queues.dispatch import Stop
+from stopwise.queues.events import Answered, Changed, Event, Leased, Measured, Paused
+from stopwise.queues.known import Rows
 from stopwise.queues.state import QueueState
 from stopwise.simulation.follower import Follower
 from stopwise.simulation.task import Task
-
-MakeLearner = Callable[[Features, int], Learner]
-MakeSampler = Callable[[QueueSpec], Sampler]
+from stopwise.simulation.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -101,13 +98,11 @@ def replay(
     as soon as every follower has stopped.
     """
     conditions = conditions or Conditions()
-    workers = _Workers(
-        task,
-        _PacedState(spec, conditions, followers),
-        (learner or methods.load("learners", spec.learner))(task.pool.features, spec.seed),
-        (sampler or methods.load("sampling", spec.sampling))(spec),
-        rule or methods.load("stopping", spec.stopping),
-        gauges,
+    engine = Engine(
+        task.pool, spec, goal_of(spec), learner=learner, sampler=sampler, rule=rule, gauges=gauges
+    )
+    workers = Workers(
+        engine, _PacedState(spec, task.pool.rows, conditions, followers), task.holdout, followers
     )
     dispatcher, state = workers.dispatcher, workers.dispatcher.state
     answers = _answers(task.labels, conditions.wrong, spec.seed)
@@ -123,99 +118,35 @@ def replay(
         answer = answers[lease.item]
         if answer is not None and answer not in state.spec.classes:
             dispatcher.record(Changed(0, {"classes": [*state.spec.classes, answer]}))
-        dispatcher.record(Answered(0, lease.item, lease.annotator, 0, answer))
+        dispatcher.record(Answered(0, lease.item, lease.annotator, state.revision(lease.item), answer))
         idle.append(lease.annotator)
         if state.paid >= enough and not any(follower.is_running for follower in followers):
             dispatcher.record(Paused(0, True))
     assert isinstance(step, Stop), step
     training = workers.train()
-    return Run(task, state, workers.sampler, training, step.reason, workers.errors, conditions.annotators)
+    return Run(task, state, engine.sampler, training, step.reason, workers.errors, conditions.annotators)
 
 
 class _PacedState(QueueState):
-    def __init__(self, spec: QueueSpec, conditions: Conditions, followers: Sequence[Follower]) -> None:
-        super().__init__(spec)
-        self.followers = followers
+    def __init__(
+        self, spec: QueueSpec, rows: Rows, conditions: Conditions, followers: Sequence[Follower]
+    ) -> None:
+        super().__init__(spec, rows, latest)
+        self._followers = followers
         self._conditions = conditions
 
     def apply(self, event: Event) -> None:
         super().apply(event)
         if not isinstance(event, Measured):
-            for follower in self.followers:
+            for follower in self._followers:
                 follower.follow(event)
 
     @property
     def max_lag(self) -> int:
         growth = self._conditions.growth
-        if not any(follower.needs_every_model for follower in self.followers):
+        if not any(follower.needs_every_model for follower in self._followers):
             growth = max(growth, self._conditions.tail_growth)
         return max(self.spec.max_lag or 0, int(growth * len(self.labels)))
-
-
-class _Workers:
-    """The service's jobs. The rule keeps up with every answer; training waits as long as the lag allows."""
-
-    def __init__(
-        self,
-        task: Task,
-        state: _PacedState,
-        learner: Learner,
-        sampler: Sampler,
-        rule: type[StopRule],
-        gauges: Sequence[Gauge],
-    ) -> None:
-        self.dispatcher = Dispatcher(state)
-        self.sampler = sampler
-        self.errors: dict[int, float] = {}
-        self._holdout, self._pool = task.holdout, task.pool
-        self._trainer = Trainer(task.pool, learner, state.spec.seed)
-        self._assessor = Assessor(task.pool, rule, sampler)
-        self._gauges = [gauge for gauge in (*gauges, rule.gauge()) if gauge]
-        self._followers = state.followers
-        self.dispatcher.assessment = self._assessor.assess(state)
-
-    def next(self, annotator: str) -> object:
-        self._assess()
-        step = self.dispatcher.next(annotator, 0)
-        if isinstance(step, Leased | Stop):
-            return step
-        self._retrain()
-        self._assess()
-        return self.dispatcher.next(annotator, 0)
-
-    def train(self) -> Training:
-        state = self.dispatcher.state
-        training = self._trainer.train(state)
-        if self._holdout and state.paid not in self.errors:
-            self.errors[state.paid] = self._holdout.error(training, state.spec.classes)
-        return training
-
-    def _retrain(self) -> None:
-        dispatcher, training = self.dispatcher, self.train()
-        labels_changed = not dispatcher.plan or dispatcher.plan.lag(dispatcher.state) > 0
-        while isinstance(
-            step := next_step(dispatcher.state, self._pool, training, self.sampler, 0), AuditSnapshot
-        ):
-            dispatcher.record(step)
-        dispatcher.plan = step
-        if not labels_changed:
-            return
-        if signals := {name: value for read in self._gauges for name, value in read(training).items()}:
-            dispatcher.record(Measured(0, len(training.items), signals))
-        for follower in self._followers:
-            follower.measure(training)
-
-    def _assess(self) -> None:
-        # The outlook is only for display and costs more than the decision, so the first one stays.
-        dispatcher, state = self.dispatcher, self.dispatcher.state
-        assert dispatcher.assessment
-        dispatcher.assessment = msgspec.structs.replace(
-            dispatcher.assessment,
-            edition=state.edition,
-            inputs=state.changes + state.measurements,
-            paid=state.paid,
-            stopped_at=self._assessor.advance(state),
-        )
 
 
 def _answers(labels: Sequence[str | None], wrong: float, seed: int) -> list[str | None]:

@@ -7,13 +7,13 @@ from itertools import groupby
 from stopwise.simulation import table
 from stopwise.simulation.chart import Axis, Series, chart
 from stopwise.simulation.page import cells, page, section
-from stopwise.simulation.summary import HINDSIGHT, ORACLE, Outcome, Simulation, Spread
+from stopwise.simulation.summary import HINDSIGHT, ORACLE, Outcome, Spread, Summary
 
 _LABELS = Axis("labels paid for", "{:,.0f}".format, knee=1)
 _EXTRA_COST = Axis("cost over the oracle's", "{:,.0%}".format, knee=0.01)
 
 
-def report(simulation: Simulation) -> str:
+def report(simulation: Summary) -> str:
     cheapest = table.cheapest(simulation)
     cheapest_gamma = min(filter(None, simulation.settings["gamma"]), default=1)
     gamma = Axis("gamma, the price of a label", "{:g}".format, knee=cheapest_gamma / 10)
@@ -39,7 +39,7 @@ def _card(outcome: Outcome) -> str:
     )
 
 
-def _overview(simulation: Simulation, gamma: Axis) -> list[str]:
+def _overview(simulation: Summary, gamma: Axis) -> list[str]:
     rule = simulation.outcomes[0].stopping
     errors, costs = [], []
     for colour, curve in enumerate(simulation.curves):
@@ -53,7 +53,7 @@ def _overview(simulation: Simulation, gamma: Axis) -> list[str]:
     ]
 
 
-def _stops(simulation: Simulation, learner: str, sampling: str, gamma: Axis) -> str:
+def _stops(simulation: Summary, learner: str, sampling: str, gamma: Axis) -> str:
     rules = dict.fromkeys(o.stopping for o in simulation.outcomes if o.stopping not in (HINDSIGHT, ORACLE))
     colours: dict[str, int | None] = {rule: colour for colour, rule in enumerate(rules)}
 
@@ -75,11 +75,11 @@ def _stops(simulation: Simulation, learner: str, sampling: str, gamma: Axis) -> 
     return section(f"Stopping {learner} with {sampling} sampling", note, "charts", charts)
 
 
-def _of(simulation: Simulation, *names: str) -> list[Outcome]:
+def _of(simulation: Summary, *names: str) -> list[Outcome]:
     return [o for o in simulation.outcomes if (o.learner, o.sampling, o.stopping) == names]
 
 
-def _table(simulation: Simulation, cheapest: list[Outcome]) -> str:
+def _table(simulation: Summary, cheapest: list[Outcome]) -> str:
     def row(outcome: Outcome) -> str:
         style = (
             "best" if outcome in cheapest else "yardstick" if outcome.stopping in (HINDSIGHT, ORACLE) else ""

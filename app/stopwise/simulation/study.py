@@ -18,12 +18,24 @@ from stopwise.simulation import summary
 from stopwise.simulation.data import Data, class_counts, read
 from stopwise.simulation.parallel import in_parallel
 from stopwise.simulation.replay import Conditions
+from stopwise.simulation.report import report
 from stopwise.simulation.settings import Settings, checked
-from stopwise.simulation.summary import HINDSIGHT, ORACLE, Simulation
+from stopwise.simulation.summary import HINDSIGHT, ORACLE, Summary
+from stopwise.simulation.table import as_text
 from stopwise.simulation.task import Task
 from stopwise.simulation.trial import Job, Trials
 
 _QUEUE_SETTINGS = {"budget", "max_lag", "observations", "look_ahead", "mistake_weights"}
+
+
+class Simulation(Summary, frozen=True):
+    """A summary that can show itself."""
+
+    def html(self) -> str:
+        return report(self)
+
+    def __str__(self) -> str:
+        return as_text(self)
 
 
 def simulate(

@@ -54,7 +54,7 @@ class Curve(Struct, frozen=True):
     error: list[Spread]
 
 
-class Simulation(Struct, frozen=True):
+class Summary(Struct, frozen=True):
     data: str
     notes: list[str]
     """What the reader passed over."""
@@ -79,16 +79,6 @@ class Simulation(Struct, frozen=True):
 
     def json(self) -> str:
         return msgspec.json.format(msgspec.json.encode(self)).decode()
-
-    def html(self) -> str:
-        from stopwise.simulation.report import report
-
-        return report(self)
-
-    def __str__(self) -> str:
-        from stopwise.simulation.table import as_text
-
-        return as_text(self)
 
 
 def outcomes(learner: str, sampling: str, gamma: float, trials: Sequence[Trial]) -> list[Outcome]:

@@ -1,7 +1,7 @@
 """A simulation's outcomes as rows of text, for the terminal and the report."""
 
 from stopwise.simulation.settings import Settings
-from stopwise.simulation.summary import HINDSIGHT, ORACLE, Outcome, Simulation
+from stopwise.simulation.summary import HINDSIGHT, ORACLE, Outcome, Summary
 
 HEADINGS = (
     "gamma",
@@ -35,20 +35,20 @@ def cells(outcome: Outcome) -> list[str]:
     ]
 
 
-def shown(simulation: Simulation) -> list[Outcome]:
+def shown(simulation: Summary) -> list[Outcome]:
     """The oracle is listed only on request."""
     wanted = ORACLE in simulation.settings["stopping"]
     return [outcome for outcome in simulation.outcomes if wanted or outcome.stopping != ORACLE]
 
 
-def cheapest(simulation: Simulation) -> list[Outcome]:
+def cheapest(simulation: Summary) -> list[Outcome]:
     """For each gamma, the best outcome that a live queue could have had."""
     real = [outcome for outcome in simulation.outcomes if outcome.stopping not in (HINDSIGHT, ORACLE)]
     by_gamma = ([o for o in real if o.gamma == gamma] for gamma in simulation.settings["gamma"])
     return [min(outcomes, key=lambda outcome: outcome.cost.mean) for outcomes in by_gamma if outcomes]
 
 
-def description(simulation: Simulation) -> str:
+def description(simulation: Summary) -> str:
     usual = Settings()
     changed = [
         f"{n} {simulation.settings[n]}" for n in _CONDITIONS if simulation.settings[n] != getattr(usual, n)
@@ -63,7 +63,7 @@ def description(simulation: Simulation) -> str:
     return ", ".join(parts + changed)
 
 
-def notes(simulation: Simulation) -> list[str]:
+def notes(simulation: Summary) -> list[str]:
     error = "weighted test error" if simulation.settings["mistake_weights"] else "test error"
     lines = [
         f"Cost is {error} + gamma x labels, averaged over the runs.",
@@ -74,7 +74,7 @@ def notes(simulation: Simulation) -> list[str]:
     return lines + simulation.notes
 
 
-def as_text(simulation: Simulation) -> str:
+def as_text(simulation: Summary) -> str:
     outcomes = shown(simulation)
     rows = [list(HEADINGS), *map(cells, outcomes)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from stopwise.core.learning import Training, choose
+from stopwise.core.learning import Training
 from stopwise.core.pool import Features, Indices, Pool
 
 MAX_POOL = 4_000
@@ -25,12 +25,12 @@ class Holdout:
         names, actual = self._coded
         codes = {name: code for code, name in enumerate(classes)}
         # The last row is for classes that the queue has not met, which it always gets wrong.
-        known = 1 - np.eye(len(classes)) if training.costs is None else training.costs
-        costs = np.vstack([known, np.ones(len(classes))])[[codes.get(name, -1) for name in names]]
-        if not len(training.items) and training.costs is None:
+        metric = training.metric
+        costs = np.vstack([metric.costs, np.ones(len(classes))])[[codes.get(name, -1) for name in names]]
+        if not len(training.items) and metric.is_plain:
             return float(costs.mean(axis=1)[actual].mean())  # A blind guess.
         probabilities = training.model.probabilities(self.features, np.arange(len(actual)))
-        return float(costs[actual, choose(probabilities, training.costs)[0]].mean())
+        return float(costs[actual, metric.decide(probabilities)].mean())
 
     @cached_property
     def _coded(self) -> tuple[list[str], Indices]:

@@ -8,11 +8,12 @@ import numpy as np
 from pydantic import PrivateAttr
 
 from stopwise.contract.spec import QueueSpec
-from stopwise.core.learning import mistake_costs
+from stopwise.core.engine import MakeLearner, MakeSampler
+from stopwise.core.metrics import metric_of
 from stopwise.core.pool import Floats
 from stopwise.core.rule import StopRule
 from stopwise.simulation.follower import Follower
-from stopwise.simulation.replay import Conditions, MakeLearner, MakeSampler, replay
+from stopwise.simulation.replay import Conditions, replay
 from stopwise.simulation.task import Task
 
 
@@ -93,8 +94,7 @@ class Trials:
 
 def _last_useful_label(spec: QueueSpec) -> float:
     """Beyond it the labels alone cost more than a blind guess, so no best stop lies there."""
-    costs = mistake_costs(spec)
-    blind = 1 - 1 / len(spec.classes) if costs is None else float(costs.mean(axis=0).max())
+    blind = float(metric_of(spec).costs.mean(axis=0).max())
     return blind / spec.label_price if spec.label_price else math.inf
 
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from stopwise.core.learning import Training, choose
+from stopwise.core.learning import Training
 from stopwise.core.pool import Floats, Indices
 from stopwise.core.rule import Gauge, Tally, Terms
 from stopwise.queues.events import Measured
@@ -74,10 +74,7 @@ class _History:
         if sizes[0] <= 0 or not np.ptp(training.labels[: sizes[0]]):
             return []
         rows = pool_sample(training)
-        setting = (
-            rows.tobytes()
-            + np.asarray(training.classes if training.costs is None else training.costs).tobytes()
-        )
+        setting = rows.tobytes() + training.metric.key
         keys = [
             setting + training.items[:size].tobytes() + training.labels[:size].tobytes() for size in sizes
         ]
@@ -91,4 +88,4 @@ class _History:
 def _snapshot(training: Training, size: int, rows: Indices) -> Snapshot:
     model = training.model if size == len(training.items) else training.earlier_model(size)
     probabilities = model.probabilities(training.features, rows)
-    return Snapshot(choose(probabilities, training.costs)[0], probabilities)
+    return Snapshot(training.metric.decide(probabilities), probabilities)

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from stopwise.core import methods
-from stopwise.core.learning import Training, mistake_costs
-from stopwise.core.pool import Floats
+from stopwise.core.learning import Training
+from stopwise.core.pool import Floats, Indices
 from stopwise.core.rule import Gauge, Observation, StopRule, Tally, Terms
 from stopwise.queues.events import Measured
 from stopwise.queues.results import CurvePoint, Outlook
@@ -21,14 +21,15 @@ _DECAY = 1.5
 """A label's gain falls about as this power of the labels so far."""
 _TO_GO_SPREAD = 0.75
 """Nine stops in ten come within this many roots of the expected growth, in logarithms."""
-_CURVE_POINTS = 16
+_MOST_DROP = 0.999
+_STEP = 1.3
+"""From one point of the curve to the next, past the last horizon."""
 
 
 class Auto(StopRule):
     def __init__(self, terms: Terms) -> None:
         super().__init__(terms)
         self._gamma = terms.spec.label_price
-        self._costs = mistake_costs(terms.spec)
         self._draws_are_fair = not methods.load("sampling", terms.spec.sampling).picks_are_evidence
         self._draws = Draws()
         self._forecast: Forecast | None = None
@@ -47,12 +48,12 @@ class Auto(StopRule):
 
     def observe(self, observation: Observation) -> None:
         if observation.is_evidence and self._draws_are_fair and observation.predicted is not None:
-            pair = observation.actual, observation.predicted
-            loss = pair[0] != pair[1] if self._costs is None else self._costs[pair]
+            loss = self.terms.metric.costs[observation.actual, observation.predicted]
             self._draws.add(observation.trained_on, float(loss))
 
     def notice(self, measured: Measured) -> None:
         if "auto_size" not in measured.signals:
+            self._forecast = None
             return
         forecast = Forecast.logged(measured.signals)
         if forecast != self._forecast:
@@ -79,18 +80,13 @@ class Auto(StopRule):
         unseen = self._unseen_share(tally)
         start = forecast.unit * (unseen + (1 - unseen) * np.array([belief.mean, *belief.interval()]))
         ahead, gains = horizons(forecast.size), self._gains(forecast, tally)
-        to_go = self._labels_to_go(forecast, tally)
-
-        end = max(2 * (size + (to_go[0] if to_go else 0)), 20)
-        sizes = np.unique(np.geomspace(max(size, 1), end, _CURVE_POINTS).round())
-        # Past the last horizon the error falls on, but slower. Doubt grows with the distance.
-        knots = np.log1p(np.append(0, ahead) / forecast.size)
-        falls = np.log(np.maximum(1 - np.append(0, gains) / max(start[0], 1e-9), 0.05))
-        reach = np.log(sizes / forecast.size).clip(0)
-        fall = np.interp(reach, knots, falls) + (reach - knots[-1]).clip(0) * (falls[-1] - falls[-2]) / 2
-        errors = start * np.exp(fall[:, None] * [1, 1.5, 0.5])
-        future = [CurvePoint(int(at), *row) for at, row in zip(sizes.tolist(), errors.tolist(), strict=True)]
-        past = [point for at, point in sorted(self._past.items()) if at < min(size, forecast.size + 1)]
+        more, drops = self._drops(ahead, np.minimum(gains, _MOST_DROP * start[0]), start[0], tally)
+        falls = np.log1p(-drops / max(start[0], 1e-9))
+        # Doubt grows with the distance.
+        errors = start * np.exp(falls[:, None] * [1, 1.5, 0.5])
+        future = [CurvePoint(size + at, *row) for at, row in zip(more.tolist(), errors.tolist(), strict=True)]
+        past = [point for at, point in sorted(self._past.items()) if at < size]
+        to_go = self._labels_to_go(int(more[(self._price(tally) * more - drops).argmin()]), tally)
 
         best = int((gains / ahead).argmax())
         horizon = max(round(ahead[best]), 1)
@@ -102,7 +98,20 @@ class Auto(StopRule):
             curve=past + future,
             refusals=horizon * (_answers_per_label(tally) - 1),
             unseen_share=unseen or None,
-        )
+        ).at(future[0])
+
+    def _drops(self, ahead: Floats, gains: Floats, error: float, tally: Tally) -> tuple[Indices, Floats]:
+        """Further labels, from none to well past the best stop, and the drop in error that they bring."""
+        more, drops = [0, *np.ceil(ahead).astype(int).tolist()], [0.0, *gains.tolist()]
+        rate = min((drops[-1] - drops[-2]) / (more[-1] - more[-2]), (gains / ahead).max())
+        middle = tally.size + (more[-1] + more[-2]) / 2
+        while rate > self._price(tally) / 4 and tally.size + more[-1] < self.terms.pool_size:
+            step = math.ceil((tally.size + more[-1]) * (_STEP - 1))
+            before, middle = middle, tally.size + more[-1] + step / 2
+            rate *= (before / middle) ** _DECAY
+            more.append(more[-1] + step)
+            drops.append(min(drops[-1] + rate * step, _MOST_DROP * error))
+        return np.array(more), np.array(drops)
 
     def _gains(self, forecast: Forecast, tally: Tally) -> Floats:
         assert self._belief
@@ -131,17 +140,15 @@ class Auto(StopRule):
             return 0
         return max(min(_AUDIT_LABELS, int(_AUDIT_COST / self._gamma)) - tally.paid, 0)
 
-    def _labels_to_go(self, forecast: Forecast, tally: Tally) -> tuple[int, int, int] | None:
+    def _labels_to_go(self, best: int, tally: Tally) -> tuple[int, int, int] | None:
+        """`best` is where the expected cost is least."""
         left = max(self.terms.pool_size - tally.size - tally.refused, 0)
         if not self._gamma:
             return left, left, left
-        growth = max(math.log(self._best_rate(forecast, tally) / self._price(tally) + 1e-300), 0) / _DECAY
-        spread = _TO_GO_SPREAD * math.sqrt(growth)
-        per_label = _answers_per_label(tally)
+        size, per_label = tally.size + 1, _answers_per_label(tally)
+        spread = _TO_GO_SPREAD * math.sqrt(math.log1p(best / size))
         likely, low, high = (
-            round(
-                per_label * min(max(forecast.size * math.exp(min(growth + shift, 30)) - tally.size, 0), left)
-            )
+            min(round(per_label * max((size + best) * math.exp(shift) - size, 0)), left)
             for shift in (0, -spread, spread)
         )
         least = 0 if self.should_stop(tally) else min(max(self._audit_left(tally), 1), left)
@@ -149,7 +156,7 @@ class Auto(StopRule):
 
     def _blind_outlook(self, tally: Tally) -> Outlook:
         """Before there is a classifier: Laplace's rule, for a model that names the commonest class."""
-        unit = 1.0 if self._costs is None else float(self._costs.max())
+        unit = self.terms.metric.worst
         size, classes = tally.size, max(len(tally.class_counts), 2)
         mean = 1 - (int(tally.class_counts.max(initial=0)) + 1) / (size + classes)
         # The labels are not a fair sample, so the interval is wide.

@@ -5,7 +5,7 @@ from statistics import fmean
 
 import numpy as np
 
-from stopwise.contract.spec import QueueSpec
+from stopwise.contract.spec import QueueSettings
 from stopwise.core.learning import Training
 from stopwise.core.planner import MAX_CANDIDATES
 from stopwise.core.rule import Gauge, Tally, Terms
@@ -44,7 +44,7 @@ def _best_gain(training: Training) -> dict[str, float]:
     candidates = training.order[~np.isin(training.order, asked)][:MAX_CANDIDATES]
     if not len(candidates) or len(np.unique(training.labels)) < 2:
         return {}
-    by_margin = Active(QueueSpec.model_construct(dataset=""))  # It reads no setting.
+    by_margin = Active(QueueSettings.model_construct(dataset=""))  # It reads no setting.
     return {_SIGNAL: float(expected_gains(training, by_margin.rank(training, candidates, SHORTLIST)).max())}
 
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from stopwise.core.learning import mistake_costs
 from stopwise.core.rule import Observation, StopRule, Tally, Terms
 from stopwise.queues.results import CurvePoint, Outlook
 from stopwise.stopping._ahead import option_value
@@ -17,11 +16,11 @@ class Obsv(StopRule):
     def __init__(self, terms: Terms) -> None:
         super().__init__(terms)
         self.gamma = terms.spec.label_price
-        self.costs = mistake_costs(terms.spec)
+        self.metric = metric = terms.metric
         classes = max(len(terms.spec.classes), 2)
         # The belief is about loss as a share of the dearest mistake, which lies between 0 and 1.
-        self.unit = 1.0 if self.costs is None else float(self.costs.max()) or 1.0
-        blind = 1 - 1 / classes if self.costs is None else float(self.costs.mean()) / self.unit or 0.5
+        self.unit = metric.worst
+        blind = 1 - 1 / classes if metric.is_plain else float(metric.costs.mean()) / self.unit or 0.5
         # Free labels set no time scale, so the pool's size does.
         prior_gamma = self.gamma / self.unit or 0.1 / terms.pool_size
         self.belief = Belief(Curves.grid(blind, prior_gamma))
@@ -31,9 +30,9 @@ class Obsv(StopRule):
             self.belief.update(observation.trained_on, self.loss(observation))
 
     def loss(self, observation: Observation) -> float:
-        if self.costs is None or observation.predicted is None:
-            return float(observation.actual != observation.predicted)
-        return float(self.costs[observation.actual, observation.predicted]) / self.unit
+        if observation.predicted is None:
+            return 1.0
+        return float(self.metric.costs[observation.actual, observation.predicted]) / self.unit
 
     def gain(self, size: int, more: int) -> float:
         return self.unit * (self.belief.expected_error(size) - self.belief.expected_error(size + more))
@@ -64,13 +63,24 @@ class Obsv(StopRule):
         likely = self.belief.sample(_FORECAST_CURVES)
         stops = np.sort(likely.best_stops(self.gamma / self.unit)).clip(size, max(self.terms.pool_size, size))
         tail = _FORECAST_CURVES // 20
-        middle, soonest, latest = (round(stop) - size for stop in stops[[len(stops) // 2, tail, -tail]])
-
-        sizes = np.unique((np.linspace(0, 1, _FORECAST_POINTS) ** 2 * max(2 * (size + middle), 20)).round())
+        soonest, latest = (round(stop) - size for stop in stops[[tail, -tail]])
+        # The stop is expected where the expected cost is least.
+        ends = np.unique(np.geomspace(size + 1, stops[-1] + 1, _FORECAST_POINTS).round()) - 1
+        costs = self.unit * likely.error(ends[:, None]).mean(axis=1) + self.gamma * ends
+        best = ends[costs.argmin()]
+        sizes = np.union1d(
+            (np.linspace(0, 1, _FORECAST_POINTS) ** 2 * max(2 * best, 20)).round(), [size, best]
+        )
         errors = self.unit * np.sort(likely.error(sizes[:, None]), axis=1)
+        costs = np.where(
+            (size <= sizes) & (sizes <= ends[-1]), errors.mean(axis=1) + self.gamma * sizes, np.inf
+        )
+        middle = int(sizes[costs.argmin()]) - size
+        soonest, latest = min(soonest, middle), max(latest, middle)
         columns = (sizes.astype(int), errors.mean(axis=1), errors[:, tail], errors[:, -tail])
         curve = [CurvePoint(*point) for point in zip(*(column.tolist() for column in columns), strict=True)]
-        return Outlook(now, more, self.gain(size, more), (middle, soonest, latest), curve)
+        drawn = curve[int(np.searchsorted(sizes, size))]
+        return Outlook(drawn, more, self.gain(size, more), (middle, soonest, latest), curve).at(now)
 
 
 METHOD = Obsv

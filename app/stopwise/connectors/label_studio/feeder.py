@@ -13,7 +13,7 @@ from datetime import datetime
 from stopwise.client import Queue
 from stopwise.connectors.label_studio.api import Json, Studio
 from stopwise.connectors.label_studio.form import UNNAMEABLE
-from stopwise.connectors.label_studio.history import AuditState, History, Verdict
+from stopwise.connectors.label_studio.history import History, ItemHistory, Verdict
 from stopwise.connectors.label_studio.project import Project
 from stopwise.contract.labelling import Query
 from stopwise.contract.queues import Stop
@@ -117,7 +117,7 @@ class Feeder:
             return False
         self._versions[task["id"]] = version
         item, ticket = task["data"].get("stopwise_item"), task["data"].get("stopwise_ticket")
-        tickets = self._history.items.get(item, AuditState()).tickets
+        tickets = self._history.items.get(item, ItemHistory()).tickets
         revision = next((revision for ends, revision in tickets.items() if _ticket(ends) == ticket), None)
         if revision is None:
             self._warn(
@@ -133,13 +133,14 @@ class Feeder:
             return
         standing, answers = self._history.items[item], self._answers(task)
         brought = standing.brought if standing.brought_at >= task.revision else None
-        if not answers and brought and standing.answered_by == brought.annotator:
-            self._queue.undo(item, standing.revision, brought.annotator)
-            logger.info("%s took back the label of item %r", brought.annotator, item)
-            self._catch_up()
+        if not answers and brought:
+            for name in filter(self._history.is_ours, list(standing.answerers)):
+                self._queue.undo(item, standing.revision, name)
+                logger.info("%s took back the label of item %r", name, item)
+                self._catch_up()
         # An annotation that names no class is as good as a skip.
         for name in (self._name(note) for note in task.annotations if note not in answers):
-            if name not in standing.skippers and not standing.answered_by:
+            if name not in standing.skippers and not standing.has_label:
                 self._move(item, name)
                 self._queue.skip(item, name)
                 self._catch_up()
@@ -148,7 +149,7 @@ class Feeder:
 
     def _answer(self, item: str, verdict: Verdict, seconds: float) -> None:
         standing = self._history.items[item]
-        if not standing.answered_by:
+        if not standing.has_label:
             self._move(item, verdict.annotator, min(max(seconds, 0), _MOST_SECONDS))
         try:
             self._queue.answer(item, standing.revision, verdict.label, verdict.annotator)
@@ -162,7 +163,7 @@ class Feeder:
     def _withdraw(self) -> None:
         """Nobody should be paid for an item that was labelled elsewhere meanwhile."""
         for item, task in list(self._tasks.items()):
-            if not task.annotations and self._history.items[item].answered_by:
+            if not task.annotations and self._history.items[item].has_label:
                 with suppress(NotFound):
                     if self._studio.call("GET", f"tasks/{task.id}/")["annotations"]:
                         continue
@@ -190,7 +191,7 @@ class Feeder:
             self._catch_up()
             if not isinstance(query, Query) or (item := query.item.id) in self._unsettled:
                 return
-            standing, task = self._history.items.get(item, AuditState()), self._tasks.get(item)
+            standing, task = self._history.items.get(item, ItemHistory()), self._tasks.get(item)
             if query.expires_at not in standing.tickets:
                 raise Conflict("queue_replaced", "The queue was replaced. Start the connector again.")
             was_undone = task and self._answers(task)

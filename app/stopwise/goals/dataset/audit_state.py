@@ -1,14 +1,14 @@
-"""Where a frozen model stands with its audit. It follows from the current answers, so corrections move it."""
+"""Where a snapshot stands with its audit. It follows from the current answers, so corrections move it."""
 
 from dataclasses import dataclass
-from itertools import takewhile
-from operator import ne
 
 import numpy as np
 from numpy.typing import NDArray
 
+from stopwise.core.learning import NO_LABEL
 from stopwise.core.pool import Indices
-from stopwise.queues.events import AuditSnapshot, Stage
+from stopwise.core.row_labels import MODEL, RowLabels
+from stopwise.queues.events import AuditSnapshot, Certified, Stage
 from stopwise.queues.state import QueueState
 
 
@@ -20,50 +20,81 @@ class Ranking:
     classes: list[str]
 
     @classmethod
-    def of(cls, frozen: AuditSnapshot) -> "Ranking":
-        items, predictions = np.frombuffer(frozen.ranking, "<i4"), np.frombuffer(frozen.predictions, "<i2")
-        return cls(items, predictions, np.frombuffer(frozen.confidence, "<f4"), frozen.classes)
+    def of(cls, snapshot: AuditSnapshot) -> "Ranking":
+        items, predictions = (
+            np.frombuffer(snapshot.ranking, "<i4"),
+            np.frombuffer(snapshot.predictions, "<i2"),
+        )
+        return cls(items, predictions, np.frombuffer(snapshot.confidence, "<f4"), snapshot.classes)
 
-    def names(self, places: slice | list[int]) -> list[str | None]:
+    def names(self) -> list[str | None]:
         names = [*self.classes, None]
-        return [names[code] for code in self.predictions[places].tolist()]
+        return [names[code] for code in self.predictions.tolist()]
+
+    def codes(self, state: QueueState) -> Indices:
+        """The predictions as indices into today's classes."""
+        return np.array([*map(state.spec.classes.index, self.classes), NO_LABEL])[self.predictions]
 
 
 @dataclass(frozen=True)
 class AuditState:
+    snapshot: AuditSnapshot
     ranking: Ranking
     audited: int
     """How many of the sample's first places have an answer."""
     wrong: Indices
-    """The places among those where the model was wrong."""
+    """The places among those where the frozen label was wrong."""
     stage: Stage | None
     """Of the finished stages, the one that keeps most."""
     kept: int
+    is_answered: NDArray[np.bool_]
+    """For each row, whether it has a reference label."""
     untrusted: Indices
-    """Items past the top that is kept, without an answer."""
+    """The other rows that the audit does not vouch for."""
 
     @classmethod
-    def of(cls, state: QueueState, frozen: AuditSnapshot) -> "AuditState":
-        ranking, sample = Ranking.of(frozen), np.array(frozen.sample, np.int64)
-        sampled = ranking.items[sample].tolist()
-        answers = [state.labels[item].name for item in takewhile(state.labels.__contains__, sampled)]
-        is_wrong = np.fromiter(map(ne, answers, ranking.names(frozen.sample[: len(answers)])), bool)
+    def of(cls, state: QueueState, snapshot: AuditSnapshot, labels: RowLabels) -> "AuditState":
+        ranking, sample = Ranking.of(snapshot), np.array(snapshot.sample, np.int64)
+        is_answered, frozen = np.zeros(len(labels.codes), np.bool_), ranking.codes(state)
+        is_answered[state.references()] = True
+        audited = int(np.append(is_answered[ranking.items[sample]], False).argmin())
+        differs = labels.codes[ranking.items] != frozen
 
         def wrong_among(first: int) -> Indices:
-            return np.sort(sample[:first][is_wrong[:first]])
+            return np.sort(sample[:first][differs[sample[:first]]])
 
         def kept_by(stage: Stage | None) -> int:
             cuts = wrong_among(stage.sampled)[stage.tolerated :].tolist() if stage else [0]
             # So few labels are within the limit even if all are wrong.
-            return min(max(min(cuts, default=len(ranking.items)), frozen.allowed), len(ranking.items))
+            return min(max(min(cuts, default=len(ranking.items)), snapshot.allowed), len(ranking.items))
 
-        finished = (stage for stage in frozen.stages if stage.sampled <= len(answers))
-        stage = max(finished, key=kept_by, default=None)
-        untrusted = np.setdiff1d(ranking.items[kept_by(stage) :], list(state.labels)).astype(np.int64)
-        return cls(ranking, len(answers), wrong_among(len(answers)), stage, kept_by(stage), untrusted)
+        stage = max(
+            (stage for stage in snapshot.stages if stage.sampled <= audited), key=kept_by, default=None
+        )
+        kept, is_safe = kept_by(stage), is_answered.copy()
+        # Nor does it vouch for a row that has since taken another label from a duplicate or an import.
+        is_frozen = ~differs | (labels.sources[ranking.items] == MODEL)
+        is_safe[ranking.items[:kept][is_frozen[:kept]]] = True
+        return cls(
+            snapshot,
+            ranking,
+            audited,
+            wrong_among(audited),
+            stage,
+            kept,
+            is_answered,
+            np.flatnonzero(~is_safe),
+        )
 
-
-def certified(state: QueueState) -> AuditState | None:
-    """The standing, if the data set is certified as the state is now."""
-    standing = AuditState.of(state, state.frozen) if state.frozen and not state.pending else None
-    return standing if standing and not len(standing.untrusted) else None
+    def figures(self, labels: RowLabels, at: float) -> Certified:
+        return Certified(
+            at=at,
+            items=len(labels.codes),
+            model_labelled=int(np.count_nonzero(labels.sources == MODEL)),
+            allowed=self.snapshot.allowed,
+            ranked=len(self.ranking.items),
+            risk=sum(stage.risk for stage in self.snapshot.stages),
+            sampled=self.stage.sampled if self.stage else 0,
+            tolerated=self.stage.tolerated if self.stage else 0,
+            kept=self.kept,
+        )

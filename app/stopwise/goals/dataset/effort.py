@@ -2,45 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
-from scipy.special import betainc, betaincinv, expit, logit
+from scipy.special import betainc, betaincinv
 
 from stopwise.core.pool import Floats, Indices
 from stopwise.goals.dataset.bound import STAGES
-from stopwise.queues.state import QueueState
 
 _SLICES = 200
 _FAITH = 0.05
 """The model's doubts count as much as an audit of this share of the ranking."""
 _LEARNING = 0.35
 """Mistakes are taken to fall as the training size to the power of minus this."""
-_RECENT = 2_000
-
-
-def chances_wrong(state: QueueState, confidence: Floats, trained_on: int) -> Floats:
-    """The model's doubts, corrected by how recent models' stamped predictions have fared."""
-    recent = islice(reversed(state.labels.values()), _RECENT)
-    stamped = [(state.draws[label.item], label.name) for label in recent if label.item in state.draws]
-    design = _design(np.array([stamp.confidence for stamp, _ in stamped]))
-    wrong = np.array([stamp.prediction != name for stamp, name in stamped])
-    weight = np.array([min((stamp.trained_on + 1) / (trained_on + 1), 1) for stamp, _ in stamped])
-
-    # Logistic regression by damped Newton steps, drawn towards taking the model at its word.
-    honest, pull = np.array([0.0, 1.0]), np.diag([2.0, 16.0])
-    fitted = honest
-    for _ in range(12):
-        chance = expit(design @ fitted)
-        slope = design.T @ (weight * (wrong - chance)) - pull @ (fitted - honest)
-        step = np.linalg.solve((design.T * weight * chance * (1 - chance)) @ design + pull, slope)
-        fitted = fitted + step / max(1, 3 * np.abs(step).max())
-    chances: Floats = expit(_design(confidence) @ np.maximum(fitted, [-np.inf, 0]))
-    return chances
-
-
-def _design(confidence: Floats) -> Floats:
-    return np.column_stack([np.ones(len(confidence)), logit(np.clip(1 - confidence, 1e-4, 1 - 1e-4))])
 
 
 @dataclass(frozen=True)
@@ -86,15 +59,16 @@ class Effort:
         labels: Floats = (1 - stays * (1 - shares) / (1 - done)) @ self.unanswered
         return labels
 
-    def with_audit_now(self, allowed: int, risk: float) -> float:
-        return float(self.to_reach(*stage_shares(allowed, risk), allowed).min())
+    def with_audit_now(self, allowed: int, stages: tuple[Indices, Floats]) -> float:
+        """`stages` are those of `stage_shares`."""
+        return float(self.to_reach(*stages, allowed).min())
 
-    def with_more_training(self, allowed: int, risk: float, trained_on: int) -> float:
+    def with_more_training(self, allowed: int, stages: tuple[Indices, Floats], trained_on: int) -> float:
         """The same if people first label some of the hardest items, which the model learns from."""
         size = trained_on + 10
         counts = {min(int(size * 0.1 * (1 << doublings)), self.ranked) for doublings in range(14)}
         return min(
-            more + self._after(more, (size / (size + more)) ** _LEARNING).with_audit_now(allowed, risk)
+            more + self._after(more, (size / (size + more)) ** _LEARNING).with_audit_now(allowed, stages)
             for more in counts
         )
 

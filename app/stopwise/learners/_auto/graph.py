@@ -9,6 +9,7 @@ from scipy import sparse
 
 from stopwise.core.jit import kernel
 from stopwise.core.pool import Features, Floats, Indices
+from stopwise.core.space import main_axes
 from stopwise.learners._auto.scale import Matrix, Scale
 
 Links = tuple[NDArray[np.int16], Matrix]
@@ -37,7 +38,7 @@ class Landmarks:
         axes = (
             np.eye(width, -(-width // 4) * 4, dtype=np.float32)
             if width <= _AXES
-            else _main_axes(points, seed)
+            else main_axes(points, _AXES, 4, seed)
         )
         return cls(axes, np.ascontiguousarray((points @ axes).T))
 
@@ -110,13 +111,6 @@ def _top_eigenvectors(matrix: sparse.csr_array, count: int, seed: int) -> tuple[
         vectors = (wide @ (basis @ turn)).astype(np.float32)
         floor = float(np.clip(values[0], -0.5, 0.995))
     return values, vectors
-
-
-def _main_axes(points: Matrix, seed: int) -> Matrix:
-    axes = np.random.default_rng(seed).standard_normal((points.shape[1], _AXES), np.float32)
-    for _ in range(4):
-        axes = np.linalg.qr(points.T @ (points @ axes))[0]
-    return np.ascontiguousarray(axes, np.float32)
 
 
 @kernel

@@ -58,7 +58,7 @@ class LPBoost(Learner):
         super().__init__(features, seed)
         self._has_regions = Regions.of(features) is not None
         if self.directions:
-            methods.check_features("lpboost_relations", self._has_regions)
+            methods.check_needs(["regions"], features.extras)
         # A new label changes only the pairs of its class; the others are kept from the last fit.
         self._kept: dict[tuple[bytes, bytes, tuple[float, ...]], list[Ensemble]] = {}
         self._earlier = self._kept

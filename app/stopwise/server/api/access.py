@@ -9,6 +9,7 @@ from stopwise.contract.base import NAME_PATTERN
 from stopwise.contract.tokens import Caller, Role
 from stopwise.errors import Forbidden, InvalidInput
 from stopwise.server.api.runtime import Runtime
+from stopwise.server.service.labelling import Annotator
 from stopwise.server.service.session import QueueSession
 
 PathName = Annotated[str, Path(pattern=NAME_PATTERN)]
@@ -27,14 +28,24 @@ def caller_of(request: Request, *roles: Role, queue: str | None = None) -> Calle
     return caller
 
 
-def annotator_of(caller: Caller, claimed: str | None) -> str:
+def annotator_of(caller: Caller, claimed: str | None) -> Annotator:
     if caller.role == "annotator":
         if claimed not in (None, caller.name):
             raise Forbidden("wrong_annotator", f"This token labels as {caller.name!r}. Leave annotator out.")
-        return caller.name
+        return Annotator(caller.name, may_review=caller.reviewer, sees_prices=False)
     if claimed is None:
         raise InvalidInput("invalid_request", "annotator: Field required.")
-    return claimed
+    return Annotator(claimed)
+
+
+def sees_prices(request: Request) -> bool:
+    return caller_of(request, "annotator", "viewer").role != "annotator"
+
+
+def limited_to(request: Request) -> str | None:
+    """The name whose answers alone the caller may see, if there is such a limit."""
+    caller = caller_of(request, "annotator", "viewer")
+    return caller.name if caller.role == "annotator" and not caller.reviewer else None
 
 
 def runtime_of(request: Request) -> Runtime:

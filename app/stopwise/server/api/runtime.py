@@ -5,13 +5,14 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import IO, Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from stopwise.errors import StopwiseError
 from stopwise.server.service import tasks
 from stopwise.server.service.session import QueueSession
 from stopwise.server.service.sessions import Sessions
 from stopwise.server.store.context import AppContext
+from stopwise.server.store.tasks import Task
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -54,6 +55,10 @@ class Runtime:
             await asyncio.sleep(min(max(waited / 16, 0.001), 0.25))
         return found
 
+    async def fresh(self, session: QueueSession, seconds: float) -> None:
+        """Wait for the workers to catch up with the queue."""
+        await self.poll(lambda: session.read(lambda dispatcher: dispatcher.is_fresh or None), seconds)
+
     async def next_result(self, session: QueueSession, seen: int, seconds: float) -> None:
         """Wait for a worker's next result, for a second at most. All who wait for it share one poll."""
         key = (session.id, seen)
@@ -64,11 +69,9 @@ class Runtime:
             watch.add_done_callback(lambda _: self._watches.pop(key).cancelled() or watch.exception())
         await asyncio.wait([self._watches[key]], timeout=seconds)
 
-    async def ask_worker(
-        self, session: QueueSession, kind: str, file: IO[bytes] | None = None, **arguments: Any
-    ) -> dict[str, Any]:
+    async def ask_worker(self, session: QueueSession, task: Task) -> dict[str, Any]:
         """The result of a task, for as long as it takes while any worker is alive."""
-        task_id = await self.run(tasks.submit, session, kind, arguments, file)
+        task_id = await self.run(tasks.submit, session, task)
         return await self.outcome(partial(tasks.result, self.app, task_id))
 
     async def outcome(self, check: Callable[..., Result | None]) -> Result:

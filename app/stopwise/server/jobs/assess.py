@@ -7,7 +7,7 @@ from stopwise.server.store.job_queue import Claim
 
 def assess(contexts: TrainingContexts, claim: Claim) -> None:
     context = contexts.get(claim.subject)
-    assessment = context.assessor.assess(context.state)
+    assessment = context.engine.assess(context.state)
     with context.app.database.write() as connection:
         log.publish(connection, context.id, assessment)
         log.remember(connection, context.id, assessment)

@@ -1,17 +1,14 @@
 """What a worker keeps of a queue between jobs. It only saves time: any worker can take any job."""
 
-from functools import cached_property
-
-from stopwise.contract.spec import QueueSpec
-from stopwise.core import methods
-from stopwise.core.assessor import Assessor
+from stopwise.core.engine import Engine
 from stopwise.core.learning import Training
-from stopwise.core.rule import Gauge, StopRule
-from stopwise.core.sampler import Sampler
-from stopwise.core.trainer import Trainer
-from stopwise.server.store import log
+from stopwise.goals import goal_of
+from stopwise.queues.events import Event
+from stopwise.queues.versions import Inputs
+from stopwise.server.store import job_queue, log
 from stopwise.server.store.context import AppContext
-from stopwise.server.store.manifest import Manifest
+from stopwise.server.store.database import Connection
+from stopwise.server.store.replica import Replica
 
 _MOST = 128
 _MOST_CELLS = 100_000_000
@@ -24,24 +21,18 @@ class TrainingContext:
     def __init__(self, app: AppContext, queue_id: str) -> None:
         self.app = app
         self.id = queue_id
-        self.measured = -1
         with app.database.read() as connection:
-            self.state = log.empty_state(connection, queue_id)
+            self._replica = Replica(connection, app.blobs, queue_id)
+        self.state = self._replica.state
         self._open_pool()
-
-    def _open_pool(self) -> None:
-        with self.app.database.read() as connection:
-            self.manifest = Manifest.of_queue(connection, self.id)
-        self.pool = self.manifest.open_pool(self.app.blobs)
-        for built_on_the_pool in ("assessor", "sampler", "gauge", "_trainer"):
-            vars(self).pop(built_on_the_pool, None)
 
     def catch_up(self) -> None:
         with self.app.database.read() as connection:
-            log.catch_up(connection, self.id, self.state)
-        if self.state.growth and self.state.growth.items > len(self.pool.duplicates):
+            self._replica.catch_up(connection)
+        if self._replica.manifest is not self.manifest:
             self._open_pool()
-            self.catch_up()
+        if len(self.pool.duplicates) > self.state.known.size:
+            self.catch_up()  # Items were added between the reads of the log and of the manifest.
 
     @property
     def rest(self) -> float:
@@ -49,35 +40,23 @@ class TrainingContext:
         return min(self.state.max_lag * _REST_PER_LABEL, LONGEST_REST)
 
     def train(self) -> Training:
-        return self._trainer.train(self.state)
+        return self.engine.train(self.state)
 
-    def new_assessor(self, spec: QueueSpec | None = None) -> Assessor:
-        return Assessor(self.pool, self._rule, self.sampler, spec)
+    def append_if_current(self, connection: Connection, event: Event, inputs: Inputs) -> bool:
+        """Log what was made from the state, unless one of its inputs has changed meanwhile."""
+        seen = self.state.head
+        log.advance(connection, self.id)
+        self._replica.catch_up(connection)
+        if self.state.versions.outdated(seen, inputs):
+            return False
+        log.append(connection, self.id, [event])
+        job_queue.request(connection, job_queue.QUEUE_JOBS, self.id)
+        return True
 
-    @cached_property
-    def assessor(self) -> Assessor:
-        return self.new_assessor()
-
-    @cached_property
-    def sampler(self) -> Sampler:
-        sampler: Sampler = methods.load("sampling", self.state.spec.sampling)(self.state.spec)
-        return sampler
-
-    @cached_property
-    def gauge(self) -> Gauge | None:
-        return self._rule.gauge()
-
-    @cached_property
-    def _trainer(self) -> Trainer:
-        spec = self.state.spec
-        return Trainer(
-            self.pool, methods.load("learners", spec.learner)(self.pool.features, spec.seed), spec.seed
-        )
-
-    @property
-    def _rule(self) -> type[StopRule]:
-        rule: type[StopRule] = methods.load("stopping", self.state.spec.stopping)
-        return rule
+    def _open_pool(self) -> None:
+        self.manifest = self._replica.manifest
+        self.pool = self.manifest.open_pool(self.app.blobs)
+        self.engine = Engine(self.pool, self.state.spec, goal_of(self.state.spec))
 
 
 class TrainingContexts:

@@ -1,7 +1,5 @@
 """A prepared data set into blobs, and back."""
 
-import numpy as np
-
 from stopwise.contract.datasets import Report
 from stopwise.features.dataset import Encoder, Prepared
 from stopwise.server.store.context import AppContext
@@ -17,7 +15,6 @@ def store(app: AppContext, owner: str, prepared: Prepared) -> Manifest:
         pool=put(owner, {"matrix": pool.features.matrix, "duplicates": pool.duplicates, "known": pool.known}),
         extras=put(owner, pool.features.extras),
         known_names=list(pool.known_names),
-        known_count=len(np.unique(pool.duplicates[pool.known >= 0])),
         distinct=pool.distinct,
         recipe=prepared.encoder.recipe,
         encoder=put(owner, prepared.encoder.arrays),

@@ -3,10 +3,12 @@
 import time
 from dataclasses import replace
 
+import numpy as np
+
 from stopwise.errors import InvalidInput, StopwiseError
 from stopwise.features.dataset import Context, Prepared
 from stopwise.features.growth import extend
-from stopwise.queues import commands
+from stopwise.queues.classes import new_classes
 from stopwise.queues.events import Changed, Event, Grown
 from stopwise.server.jobs.dataset_blobs import reopen, store
 from stopwise.server.store import datasets, job_queue, log, queues
@@ -15,6 +17,7 @@ from stopwise.server.store.database import Connection
 from stopwise.server.store.datasets import AddedFile, Upload
 from stopwise.server.store.job_queue import Claim
 from stopwise.server.store.manifest import Manifest
+from stopwise.server.store.replica import Replica
 
 
 def grow(app: AppContext, claim: Claim, upload: Upload) -> None:
@@ -37,11 +40,10 @@ def grow(app: AppContext, claim: Claim, upload: Upload) -> None:
     with app.database.write() as connection:
         datasets.publish(connection, upload.id, summary, manifest)
         for queue in queues.find(connection, dataset_id=upload.id):
-            _tell(connection, queue, old, grown)
+            _tell(connection, app, queue, len(old.items), grown)
         datasets.close_file(connection, addition.id, added=len(grown.items) - len(old.items))
         _finish(connection, claim)
-    app.wake("retrain")
-    app.wake("assess")
+    app.wake_queue_jobs()
     # The version just replaced stays until the next one, since a reader may be about to open it.
     for owner in earlier[-2:-1]:
         app.blobs.delete(owner)
@@ -59,19 +61,21 @@ def refuse_addition(app: AppContext, claim: Claim, error: StopwiseError) -> bool
     return addition is not None
 
 
-def _tell(connection: Connection, queue: queues.QueueRow, old: Prepared, grown: Prepared) -> None:
+def _tell(
+    connection: Connection, app: AppContext, queue: queues.QueueRow, before: int, grown: Prepared
+) -> None:
     log.advance(connection, queue.id)
-    events: list[Event] = [Grown(time.time(), len(old.items), len(grown.items))]
-    if names := grown.pool.known_names[len(old.pool.known_names) :]:
-        state = log.empty_state(connection, queue.id)
-        log.catch_up(connection, queue.id, state)
+    known = grown.pool.known[before:]
+    events: list[Event] = [Grown(time.time(), before, len(grown.items))]
+    if names := [grown.pool.known_names[code] for code in np.unique(known[known >= 0])]:
+        state = Replica(connection, app.blobs, queue.id).state
         try:
-            found = commands.new_classes(state.spec, map(state.current_name, names))
+            found = new_classes(state.spec, map(state.current_name, names))
         except InvalidInput as error:
             raise InvalidInput(error.code, f"For the queue {queue.name!r}: {error}") from None
         events += [Changed(time.time(), {"classes": [*state.spec.classes, *found]})] if found else []
     log.append(connection, queue.id, events)
-    job_queue.request(connection, ["retrain", "assess"], queue.id)
+    job_queue.request(connection, job_queue.QUEUE_JOBS, queue.id)
 
 
 def _oldest_waiting(connection: Connection, dataset_id: str) -> AddedFile | None:

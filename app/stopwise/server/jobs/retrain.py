@@ -2,8 +2,12 @@
 
 import time
 
-from stopwise.goals.dataset.steps import next_step
-from stopwise.queues.events import AuditSnapshot, Measured
+from msgspec.structs import replace
+
+from stopwise.core.row_labels import count_sources
+from stopwise.queues import versions
+from stopwise.queues.events import AuditSnapshot, Certified
+from stopwise.queues.results import Plan
 from stopwise.server.jobs.context import TrainingContext, TrainingContexts
 from stopwise.server.store import job_queue, log
 from stopwise.server.store.job_queue import Claim
@@ -11,35 +15,35 @@ from stopwise.server.store.job_queue import Claim
 
 def retrain(contexts: TrainingContexts, claim: Claim) -> None:
     context = contexts.get(claim.subject)
-    training = context.train()
-    plan = next_step(context.state, context.pool, training, context.sampler, time.time())
-    if isinstance(plan, AuditSnapshot):
-        return _freeze(context, claim, plan)
-    signals = context.gauge(training) if context.gauge else {}
+    step = context.engine.next_step(context.state, time.time())
+    if isinstance(step, Plan):
+        _publish(context, claim, step)
+    else:
+        _log(context, claim, step)
 
+
+def _publish(context: TrainingContext, claim: Claim, plan: Plan) -> None:
+    plan = replace(plan, sources=count_sources(context.state))
+    measured = context.engine.measure(context.state, time.time())
     with context.app.database.write() as connection:
         log.publish(connection, context.id, plan)
-        # Planning again for the same labels must not count as another model.
-        if signals and context.measured != plan.changes:
-            context.measured = plan.changes
-            plain = {name: float(value) for name, value in signals.items()}
-            log.append(connection, context.id, [Measured(time.time(), plan.trained_on, plain)])
+        if measured:
+            log.append(connection, context.id, [measured])
             job_queue.request(connection, ["assess"], context.id)
         job_queue.finish(connection, claim, context.rest)
-    if signals:
+    if measured:
         context.app.wake("assess")
-    return None
 
 
-def _freeze(context: TrainingContext, claim: Claim, frozen: AuditSnapshot) -> None:
-    edition = context.state.edition
+def _log(context: TrainingContext, claim: Claim, event: AuditSnapshot | Certified) -> None:
+    """The job then runs again."""
+    inputs = versions.PLAN
+    if isinstance(event, AuditSnapshot):
+        from stopwise.server.jobs.models import keep_model
+
+        # Answers that come meanwhile do a snapshot no harm.
+        event, inputs = replace(event, model=keep_model(context)), versions.SETUP
     with context.app.database.write() as connection:
-        log.advance(connection, context.id)
-        log.catch_up(connection, context.id, context.state)
-        # Answers that came meanwhile do no harm, but other classes or items would.
-        if context.state.edition == edition:
-            log.append(connection, context.id, [frozen])
-        job_queue.request(connection, ["retrain", "assess"], context.id)
+        context.append_if_current(connection, event, inputs)
         job_queue.finish(connection, claim)
-    context.app.wake("retrain")
-    context.app.wake("assess")
+    context.app.wake_queue_jobs()

@@ -1,24 +1,29 @@
 """An annotator's calls. Each records its change and takes the next item in one transaction."""
 
 import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from pydantic import Field
 
 from stopwise.contract import labelling as shapes
+from stopwise.contract.handovers import Handover
 from stopwise.contract.labelling import Next, Receipt, WaitReason
-from stopwise.errors import Forbidden
 from stopwise.queues import commands
 from stopwise.queues.dispatch import Dispatcher, Stop, Wait
 from stopwise.queues.events import Answered, Leased, Skipped, Undone
 from stopwise.server.service import status
-from stopwise.server.service.session import QueueSession
+from stopwise.server.service.session import QueueSession, Result
+from stopwise.server.service.sessions import Sessions
+from stopwise.server.store.log import QueueGone
 
 _WAITS: dict[WaitReason, tuple[str, float]] = {
     "training": ("The model is catching up with the labels.", 0.05),
     "assessing": ("The error estimate is catching up with the labels.", 0.02),
     "ranking": ("More items are being chosen.", 0.05),
-    "items_held": ("Other annotators hold all that is left to label.", 1.0),
+    "items_held": ("All that is left to label is held by others, or was just skipped.", 1.0),
     "no_worker": ("No worker is running. Answers are still stored; start a worker to get more items.", 2.0),
     "job_failed": ("A job failed and will be tried again: ", 2.0),
 }
@@ -29,56 +34,83 @@ class Waiting(shapes.Wait):
     """The count of worker results when this was decided; asking again is of use once it grows."""
 
 
-def ask(session: QueueSession, annotator: str) -> Next:
+@dataclass(frozen=True)
+class Annotator:
+    name: str
+    may_review: bool = True
+    sees_prices: bool = True
+
+
+def ask(session: QueueSession, annotator: Annotator) -> Next:
     return session.write(lambda dispatcher: _next(session, dispatcher, annotator))
 
 
-def answer(session: QueueSession, annotator: str, request: shapes.Answer) -> tuple[bool, Receipt]:
+def answer(session: QueueSession, annotator: Annotator, request: shapes.Answer) -> tuple[bool, Receipt]:
     """Also says whether the answer was new."""
-    item = session.find(request.item)
 
-    def command(dispatcher: Dispatcher) -> tuple[bool, Receipt]:
-        is_new = commands.answer(
-            dispatcher, Answered(time.time(), item, annotator, request.revision, request.label)
-        )
+    def command(dispatcher: Dispatcher, item: int) -> tuple[bool, Receipt]:
+        given = Answered(time.time(), item, annotator.name, request.revision, request.label)
+        is_new = commands.answer(dispatcher, given, may_review=annotator.may_review)
         following = _next(session, dispatcher, annotator) if request.next else None
         return is_new, Receipt(revision=dispatcher.state.revision(item), next=following)
 
-    return session.write(command)
+    return _on_item(session, request.item, command)
 
 
-def skip(session: QueueSession, annotator: str, request: shapes.Skip) -> Receipt:
-    item = session.find(request.item)
-
-    def command(dispatcher: Dispatcher) -> Receipt:
-        commands.skip(dispatcher, Skipped(time.time(), item, annotator))
+def skip(session: QueueSession, annotator: Annotator, request: shapes.Skip) -> Receipt:
+    def command(dispatcher: Dispatcher, item: int) -> Receipt:
+        commands.skip(dispatcher, Skipped(time.time(), item, annotator.name))
         following = _next(session, dispatcher, annotator) if request.next else None
         return Receipt(revision=dispatcher.state.revision(item), next=following)
 
-    return session.write(command)
+    return _on_item(session, request.item, command)
 
 
-def undo(session: QueueSession, annotator: str, request: shapes.Undo, *, only_own: bool) -> Receipt:
-    item = session.find(request.item)
-
-    def command(dispatcher: Dispatcher) -> Receipt:
-        last = dispatcher.state.last_edit.get(item)
-        if only_own and last and last.annotator != annotator:
-            raise Forbidden("not_yours", "An annotator can undo only their own answers.")
-        lease = commands.undo(dispatcher, Undone(time.time(), item, annotator, request.revision))
+def undo(session: QueueSession, annotator: Annotator, request: shapes.Undo) -> Receipt:
+    def command(dispatcher: Dispatcher, item: int) -> Receipt:
+        undone = Undone(time.time(), item, annotator.name, request.revision)
+        lease = commands.undo(dispatcher, undone, may_review=annotator.may_review)
         following = _query(session, dispatcher, lease) if lease else _next(session, dispatcher, annotator)
         return Receipt(revision=dispatcher.state.revision(item), next=following)
 
-    return session.write(command)
+    return _on_item(session, request.item, command)
 
 
-def renew(session: QueueSession, annotator: str, request: shapes.Hold) -> shapes.Query:
-    item = session.find(request.item)
-    return session.write(
-        lambda dispatcher: _query(
-            session, dispatcher, commands.renew(dispatcher, item, annotator, time.time())
+def renew(session: QueueSession, annotator: Annotator, request: shapes.Hold) -> shapes.Query:
+    def command(dispatcher: Dispatcher, item: int) -> shapes.Query:
+        return _query(session, dispatcher, commands.renew(dispatcher, item, annotator.name, time.time()))
+
+    return _on_item(session, request.item, command)
+
+
+def hand_over(session: QueueSession, request: Handover) -> shapes.Query:
+    def command(dispatcher: Dispatcher, item: int) -> shapes.Query:
+        lease = commands.hand_over(
+            dispatcher, item, request.holder, request.to, time.time(), request.held_for
         )
-    )
+        return _query(session, dispatcher, lease)
+
+    return _on_item(session, request.item, command)
+
+
+def release(session: QueueSession, annotator: str, item_id: str | None = None) -> int:
+    def command(dispatcher: Dispatcher, item: int | None = None) -> int:
+        return commands.release(dispatcher, annotator, time.time(), item)
+
+    return session.write(command) if item_id is None else _on_item(session, item_id, command)
+
+
+def release_everywhere(sessions: Sessions, annotator: str, only: str | None) -> int:
+    released = 0
+    for session, _ in sessions.each(only):
+        with suppress(QueueGone):
+            released += release(session, annotator)
+    return released
+
+
+def _on_item(session: QueueSession, item_id: str, command: Callable[[Dispatcher, int], Result]) -> Result:
+    row = session.find(item_id)
+    return session.write(lambda dispatcher: command(dispatcher, dispatcher.state.item_of(row)))
 
 
 def explain(session: QueueSession, wait: shapes.Wait) -> shapes.Wait:
@@ -106,14 +138,14 @@ def show(session: QueueSession, position: int) -> shapes.Item:
     )
 
 
-def _next(session: QueueSession, dispatcher: Dispatcher, annotator: str) -> Next:
-    match dispatcher.next(annotator, time.time()):
+def _next(session: QueueSession, dispatcher: Dispatcher, annotator: Annotator) -> Next:
+    match dispatcher.next(annotator.name, time.time()):
         case Leased() as lease:
             return _query(session, dispatcher, lease)
         case Wait(reason):
             return _wait(session, reason, dispatcher.lag)
         case Stop(reason):
-            return status.stop(dispatcher, reason)
+            return status.stop(dispatcher, reason, sees_prices=annotator.sees_prices)
 
 
 def _query(session: QueueSession, dispatcher: Dispatcher, lease: Leased) -> shapes.Query:

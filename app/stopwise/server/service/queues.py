@@ -1,19 +1,22 @@
 """Making, changing and deleting queues."""
 
-import math
 import time
+from contextlib import suppress
 from uuid import uuid4
 
 from stopwise.contract.queues import ImportResult, LabelImport, QueueChange
-from stopwise.contract.spec import DatasetGoal, QueueSpec
+from stopwise.contract.spec import QueueSpec
 from stopwise.core import methods
 from stopwise.errors import Conflict, InvalidInput
+from stopwise.goals import goal_of
 from stopwise.queues import commands
+from stopwise.queues.classes import new_classes
 from stopwise.queues.dispatch import Dispatcher
 from stopwise.queues.events import Changed
 from stopwise.server.service.datasets import require_ready
 from stopwise.server.service.session import QueueSession
 from stopwise.server.store import log, queues
+from stopwise.server.store.blobs import BlobsUnreachable
 from stopwise.server.store.context import AppContext
 from stopwise.server.store.manifest import Manifest
 
@@ -31,35 +34,24 @@ def create(app: AppContext, name: str, spec: QueueSpec) -> bool:
         upload = require_ready(connection, spec.dataset)
         if not queues.create(connection, queue_id, name, upload.id, spec.model_dump()):
             taken = queues.find(connection, name=name)
-            if not taken or log.empty_state(connection, taken[0].id).spec != spec:
+            if not taken or log.first_settings(connection, taken[0].id).model_dump() != spec.model_dump():
                 raise Conflict(
                     "queue_exists",
                     f"A queue named {name!r} exists with other settings. PATCH it or use a new name.",
                 )
             return False
         manifest, dataset = Manifest.read(upload.manifest), upload.dataset
-        methods.check_features(spec.learner, "regions" in manifest.extras)
-        _require_room_for_error(spec, dataset.items or 0)
+        methods.check_needs(methods.needs(spec.learner), manifest.extras)
+        goal_of(spec).check(dataset.items or 0)
         if found := _classes_from_file(spec, manifest):
             log.append(connection, queue_id, [Changed(now, {"classes": [*spec.classes, *found]})])
-    app.wake("retrain")
-    app.wake("assess")
+    app.wake_queue_jobs()
     return True
-
-
-def _require_room_for_error(spec: QueueSpec, items: int) -> None:
-    if isinstance(spec.goal, DatasetGoal) and not spec.goal.allowed_errors(items):
-        raise InvalidInput(
-            "pool_too_small",
-            f"A max_error of {spec.goal.max_error:g} allows no mistake among {items} items, so people would "
-            f"label them all. Use a max_error of at least {math.ceil(1e4 / items) / 1e4:g} or at least "
-            f'{math.ceil(1 / spec.goal.max_error)} items, or label everything with "stopping": "never".',
-        )
 
 
 def _classes_from_file(spec: QueueSpec, manifest: Manifest) -> list[str]:
     try:
-        return commands.new_classes(spec, manifest.known_names)
+        return new_classes(spec, manifest.known_names)
     except InvalidInput as error:
         raise InvalidInput(error.code, f"In the data set's label column: {error}") from None
 
@@ -81,7 +73,8 @@ def import_labels(session: QueueSession, request: LabelImport) -> ImportResult:
     labels: dict[int, str] = {}
     for row, known in enumerate(request.labels):
         try:
-            if labels.setdefault(session.find(known.item), known.label) != known.label:
+            position = session.find(known.item)
+            if labels.setdefault(int(session.items.duplicates[position]), known.label) != known.label:
                 raise InvalidInput("conflicting_labels", "This item, or one identical to it, has two labels.")
         except InvalidInput as error:
             raise InvalidInput(error.code, f"labels.{row}: {error}") from None
@@ -92,3 +85,5 @@ def import_labels(session: QueueSession, request: LabelImport) -> ImportResult:
 def remove(session: QueueSession) -> None:
     with session.app.database.write() as connection:
         queues.remove(connection, session.id)
+    with suppress(BlobsUnreachable):  # Tidying gets to them later.
+        session.app.blobs.delete(session.id)

@@ -1,93 +1,72 @@
-"""Checks on the annotators: labels worth a second look, and each one's record."""
+"""Checks on the labels and the annotators: labels worth a second look, and each annotator's record."""
 
-import threading
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
+from copy import deepcopy
 from datetime import UTC, datetime
 from statistics import fmean, median
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from stopwise.consensus.annotators import AnnotatorStats, Work
+from stopwise.consensus.annotators import AnnotatorStats, annotator_stats, is_reviewed
 from stopwise.contract.results import Annotator, Review, Suspect
 from stopwise.queues.dispatch import Dispatcher
+from stopwise.queues.state import Activity
 from stopwise.server.service.labelling import show
 from stopwise.server.service.session import QueueSession
-from stopwise.server.store import log
-
-_EVENTS_AT_ONCE = 10_000
-_timesheets: WeakKeyDictionary[QueueSession, tuple[threading.Lock, AnnotatorStats]] = WeakKeyDictionary()
 
 
 def suspects(session: QueueSession, ranked: dict[str, Any], limit: int) -> Review:
     """From a worker's ranking, which a confirmation does not outdate, the labels that nobody has reviewed."""
     ranking, classes = session.app.blobs.arrays(ranked["arrays"]), ranked["classes"]
-    with _timesheet(session) as sheet:
-        reviewed = [item for item, work in sheet.work.items() if work.reviewed]
+    answers, known = session.read(
+        lambda dispatcher: (dict(dispatcher.state.answers.by_item), dispatcher.state.known)
+    )
+    # An answer to an item with an imported label is a second look too.
+    reviewed = [item for item, given in answers.items() if is_reviewed(given) or known.get(item)]
     rows = np.flatnonzero(~np.isin(ranking["item"], reviewed))
     columns = [ranking[name][rows[:limit]].tolist() for name in ("item", "label", "suggested", "score")]
     shown = [show(session, item) for item in columns[0]]
 
     def view(dispatcher: Dispatcher) -> list[Suspect]:
+        state = dispatcher.state
         return [
             Suspect(
                 item=item,
-                label=label.name,
-                annotator=label.annotator,
-                revision=dispatcher.state.revision(position),
+                label=classes[code],
+                annotator=state.answers.by_item[row][-1].annotator if row in state.labels else None,
+                revision=state.revision(row),
                 suggested=classes[suggested],
                 score=score,
             )
-            for item, position, code, suggested, score in zip(shown, *columns, strict=True)
-            if (label := dispatcher.state.labels.get(position))
-            and label.annotator
-            and label.name == classes[code]
+            for item, row, code, suggested, score in zip(shown, *columns, strict=True)
+            if state.name_of(row) == classes[code]
         ]
 
     return Review(items=session.read(view), total=len(rows), doubtful=int(ranking["doubtful"][rows].sum()))
 
 
 def annotators(session: QueueSession) -> list[Annotator]:
-    with _timesheet(session) as sheet:
-        reviews = Counter(work.reviewer for work in sheet.work.values())
-        done: defaultdict[str, dict[int, Work]] = defaultdict(dict)
-        for item, work in sheet.work.items():
-            done[work.annotator][item] = work
-        return [_record(sheet, name, done[name], reviews[name]) for name in sorted(sheet.activity)]
+    def copies(dispatcher: Dispatcher) -> Any:
+        state = dispatcher.state
+        return dict(state.answers.by_item), dict(state.draws), deepcopy(state.activity)
+
+    # Counted outside the session's lock, which answers need.
+    answers, draws, activity = session.read(copies)
+    stats = annotator_stats(answers, draws)
+    return [_record(name, stats[name], activity[name]) for name in sorted(activity)]
 
 
-def _record(sheet: AnnotatorStats, name: str, done: dict[int, Work], reviews: int) -> Annotator:
-    activity, predicted = sheet.activity[name], sheet.predictions
-    seconds = [work.seconds for work in done.values() if work.seconds is not None]
-    upheld = [work.verdict == work.label for work in done.values() if work.reviewer]
-    foreseen = [
-        predicted[item] == work.label for item, work in done.items() if work.label and item in predicted
-    ]
+def _record(name: str, stats: AnnotatorStats, activity: Activity) -> Annotator:
     return Annotator(
         name=name,
-        labels=len(done),
-        unnameable=sum(work.label is None for work in done.values()),
+        labels=stats.labels,
+        unnameable=stats.unnameable,
         skips=activity.skips,
         undos=activity.undos,
-        reviews=reviews,
-        seconds_per_label=round(median(seconds), 3) if seconds else None,
-        checked=len(upheld),
-        agreement=fmean(upheld) if upheld else None,
-        model_agreement=fmean(foreseen) if foreseen else None,
+        reviews=stats.reviews,
+        seconds_per_label=round(median(stats.seconds), 3) if stats.seconds else None,
+        checked=len(stats.upheld),
+        agreement=fmean(stats.upheld) if stats.upheld else None,
+        model_agreement=fmean(stats.foreseen) if stats.foreseen else None,
         last_seen=datetime.fromtimestamp(activity.last_seen, UTC),
     )
-
-
-@contextmanager
-def _timesheet(session: QueueSession) -> Iterator[AnnotatorStats]:
-    """Caught up with the log, and kept for as long as the session is."""
-    lock, sheet = _timesheets.setdefault(session, (threading.Lock(), AnnotatorStats()))
-    with lock:
-        with session.app.database.read() as connection:
-            while events := log.read(connection, session.id, sheet.head, _EVENTS_AT_ONCE):
-                for event in events:
-                    sheet.apply(event)
-        yield sheet

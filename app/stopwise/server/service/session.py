@@ -7,15 +7,17 @@ from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from stopwise.errors import InvalidInput, StopwiseError
+from stopwise.queues import versions
 from stopwise.queues.dispatch import Dispatcher
 from stopwise.server.store import job_queue, log
 from stopwise.server.store.context import AppContext
 from stopwise.server.store.database import Connection
 from stopwise.server.store.job_queue import JobKind
 from stopwise.server.store.manifest import Manifest
+from stopwise.server.store.replica import Replica
 
 Result = TypeVar("Result")
-_Order = tuple[Callable[[Dispatcher], Any], Future[Any]]
+_Command = tuple[Callable[[Dispatcher], Any], Future[Any]]
 
 
 class QueueSession:
@@ -24,20 +26,20 @@ class QueueSession:
         self.id = queue_id
         self.name = name
         with app.database.read() as connection:
-            self._open_items(connection)
+            self._open_items(Manifest.of_queue(connection, queue_id))
         self.position = log.Position(0, 0)
         self._dispatcher: Dispatcher | None = None
         self._lock = threading.Lock()
-        self._orders: deque[_Order] = deque()
+        self._commands: deque[_Command] = deque()
 
     def find(self, item_id: str) -> int:
-        """The position that stands for the item and for all identical to it."""
+        """The item's row."""
         position = self.items.find(item_id)
         if position is None:
             position = self.read(lambda _: self.items.find(item_id))  # It may have been added since.
         if position is None:
             raise InvalidInput("unknown_item", f"The queue's data set has no item {item_id!r}.")
-        return int(self.items.duplicates[position])
+        return position
 
     def has_results_after(self, published: int) -> bool:
         with self.app.database.read() as connection:
@@ -57,13 +59,13 @@ class QueueSession:
         Commands that arrive during a commit share the next one, run by whichever thread gets there first.
         """
         outcome: Future[Result] = Future()
-        self._orders.append((command, outcome))
+        self._commands.append((command, outcome))
         with self._lock:
             if not outcome.done():
-                self._commit([self._orders.popleft() for _ in range(len(self._orders))])
+                self._commit([self._commands.popleft() for _ in range(len(self._commands))])
         return outcome.result()
 
-    def _commit(self, orders: list[_Order]) -> None:
+    def _commit(self, commands: list[_Command]) -> None:
         outcomes: list[Any] = []
         try:
             if not self._dispatcher:
@@ -72,27 +74,25 @@ class QueueSession:
                     self._catch_up(connection, log.position(connection, self.id))
             with self.app.database.write() as connection:
                 dispatcher = self._catch_up(connection, log.advance(connection, self.id))
-                before = (dispatcher.state.changes, dispatcher.state.edition)
-                for command, _ in orders:
+                before = dispatcher.state.head
+                for command, _ in commands:
                     outcomes.append(_attempt(command, dispatcher))
                 due = self._save(connection, dispatcher, before)
         except Exception as error:
             if outcomes or (self._dispatcher and self._dispatcher.unsaved):
                 self._dispatcher = None  # It may hold events that were never stored.
-            outcomes, due = [error] * len(orders), ()
+            outcomes, due = [error] * len(commands), ()
         for kind in due:
             self.app.wake(kind)
-        for (_, future), outcome in zip(orders, outcomes, strict=True):
+        for (_, future), outcome in zip(commands, outcomes, strict=True):
             (future.set_exception if isinstance(outcome, Exception) else future.set_result)(outcome)
 
-    def _save(
-        self, connection: Connection, dispatcher: Dispatcher, before: tuple[int, int]
-    ) -> tuple[JobKind, ...]:
+    def _save(self, connection: Connection, dispatcher: Dispatcher, before: int) -> tuple[JobKind, ...]:
         if dispatcher.unsaved:
             self.position = log.append(connection, self.id, dispatcher.unsaved)
         due: tuple[JobKind, ...] = ("retrain",) if dispatcher.needs_plan else ()
-        if before != (dispatcher.state.changes, dispatcher.state.edition):
-            due = ("retrain", "assess")
+        if dispatcher.state.versions.outdated(before, versions.PLAN):
+            due = job_queue.QUEUE_JOBS
         if due:
             job_queue.request(connection, due, self.id)
         dispatcher.unsaved, dispatcher.needs_plan = [], False
@@ -100,22 +100,21 @@ class QueueSession:
 
     def _catch_up(self, connection: Connection, latest: log.Position) -> Dispatcher:
         if not self._dispatcher:
-            self._dispatcher, self.position = (
-                Dispatcher(log.empty_state(connection, self.id)),
-                log.Position(0, 0),
-            )
+            self._replica = Replica(connection, self.app.blobs, self.id)
+            self._dispatcher, self.position = Dispatcher(self._replica.state), log.Position(0, 0)
+        # Results first, so that none has seen more of the log than the state has.
         if latest.published > self.position.published:
             log.read_results(connection, self.id, self.position.published, self._dispatcher)
-        if latest.head > self._dispatcher.state.head:
-            log.catch_up(connection, self.id, self._dispatcher.state)
-        if (growth := self._dispatcher.state.growth) and growth.items > len(self.items):
-            self._open_items(connection)
+        seen = (result.seen for result in (self._dispatcher.plan, self._dispatcher.assessment) if result)
+        if max(latest.head, *seen, 0) > self._replica.state.head:
+            self._replica.catch_up(connection)
+        if self._replica.state.known.size > len(self.items):
+            self._open_items(self._replica.manifest)
         self.position = latest
         return self._dispatcher
 
-    def _open_items(self, connection: Connection) -> None:
-        self.manifest = Manifest.of_queue(connection, self.id)
-        self.items = self.manifest.open_items(self.app.blobs)
+    def _open_items(self, manifest: Manifest) -> None:
+        self.manifest, self.items = manifest, manifest.open_items(self.app.blobs)
 
 
 def _attempt(command: Callable[[Dispatcher], Result], dispatcher: Dispatcher) -> Result | StopwiseError:

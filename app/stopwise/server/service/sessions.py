@@ -7,7 +7,7 @@ from stopwise.errors import NotFound
 from stopwise.server.service.session import QueueSession
 from stopwise.server.store import queues
 from stopwise.server.store.context import AppContext
-from stopwise.server.store.log import Position
+from stopwise.server.store.log import Position, QueueGone
 
 _MOST = 512
 
@@ -32,7 +32,11 @@ class Sessions:
         with self.app.database.read() as connection:
             rows = queues.find(connection, name=only) if only else queues.find(connection)
         for row in rows:
-            yield self._session(row.id, row.name), row.position
+            try:
+                session = self._session(row.id, row.name)
+            except QueueGone:
+                continue
+            yield session, row.position
 
     def forget(self, name: str) -> None:
         self._open.pop(name, None)

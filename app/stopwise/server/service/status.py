@@ -1,19 +1,22 @@
 """A queue's state in the words and numbers that users read."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from stopwise.contract import queues as shapes
-from stopwise.contract.certificates import Certification
 from stopwise.contract.queues import StopReason
+from stopwise.goals import goal_of
 from stopwise.queues.dispatch import Dispatcher
-from stopwise.queues.results import Assessment, CurvePoint, Outlook
+from stopwise.queues.results import CurvePoint
+from stopwise.server.service import forecast
 from stopwise.server.service.session import QueueSession
 from stopwise.server.service.sessions import Sessions
 from stopwise.server.store import job_queue
 from stopwise.server.store.context import AppContext
-from stopwise.server.store.log import Position
+from stopwise.server.store.log import QueueGone
 
 _WHY: dict[StopReason, str] = {
     "not_worth_it": "More labels are expected to cost more than the errors they would prevent. "
@@ -36,116 +39,76 @@ class Health:
             return cls(job_queue.has_live_worker(connection), job_queue.errors(connection))
 
 
-def of(session: QueueSession) -> shapes.QueueStatus:
+def of(session: QueueSession, *, sees_prices: bool = True) -> shapes.QueueStatus:
     health = Health.of(session.app)
-    return session.read(lambda dispatcher: _status(session, dispatcher, health))
+    return session.read(lambda dispatcher: _status(session, dispatcher, health, sees_prices))
 
 
-def of_all(sessions: Sessions, only: str | None = None) -> list[shapes.QueueStatus]:
-    health = Health.of(sessions.app)
+def of_all(
+    sessions: Sessions, only: str | None = None, *, sees_prices: bool = True
+) -> list[shapes.QueueStatus]:
+    health, found = Health.of(sessions.app), []
+    for session, latest in sessions.each(only):
+        with suppress(QueueGone):
+            found.append(
+                session.read(partial(_status, session, health=health, sees_prices=sees_prices), latest)
+            )
+    return found
 
-    def status(session: QueueSession, latest: Position) -> shapes.QueueStatus:
-        return session.read(lambda dispatcher: _status(session, dispatcher, health), latest)
 
-    return [status(session, latest) for session, latest in sessions.each(only)]
-
-
-def stop(dispatcher: Dispatcher, reason: StopReason) -> shapes.Stop:
-    unseen = dispatcher.assessment.unseen_classes if dispatcher.assessment else dispatcher.state.spec.classes
-    unseen = [name for name in unseen if not dispatcher.state.class_counts[name]]
+def stop(dispatcher: Dispatcher, reason: StopReason, *, sees_prices: bool = True) -> shapes.Stop:
+    counts = dispatcher.state.class_counts()
+    unseen = [name for name in dispatcher.state.spec.classes if not counts[name]]
     warning = f" No label has shown: {', '.join(unseen[:10])}." if unseen and reason != "paused" else ""
-    return shapes.Stop(
-        reason=reason, detail=_WHY[reason] + warning, unseen_classes=unseen, **_figures(dispatcher)
-    )
+    figures = _figures(dispatcher, sees_prices)
+    return shapes.Stop(reason=reason, detail=_WHY[reason] + warning, unseen_classes=unseen, **figures)
 
 
-def forecast(assessment: Assessment, gamma: float) -> shapes.Forecast:
-    outlook = assessment.outlook
-    stopped = assessment.stopped_at is not None
-    return shapes.Forecast(
-        gamma=gamma,
-        would_stop=stopped,
-        expected_error=_interval(outlook.now),
-        gain=_gain(outlook, gamma),
-        forecast=_labels_to_go(outlook, 0 if stopped else None),
-        trained_on=outlook.now.size,
-        curve=[shapes.CurvePoint(labels=p.size, mean=p.mean, low=p.low, high=p.high) for p in outlook.curve],
-    )
-
-
-def _status(session: QueueSession, dispatcher: Dispatcher, health: Health) -> shapes.QueueStatus:
-    state, spec, stopped = dispatcher.state, dispatcher.state.spec, dispatcher.stop()
-    most = session.manifest.distinct - len(state.labels)
-    if spec.budget is not None:
-        most = min(most, spec.budget - state.paid)
-    if stopped and not state.paused:
-        most = 0
-    now, outlook = time.time(), dispatcher.assessment.outlook if dispatcher.assessment else None
+def _status(
+    session: QueueSession, dispatcher: Dispatcher, health: Health, sees_prices: bool
+) -> shapes.QueueStatus:
+    state, spec, now = dispatcher.state, dispatcher.state.spec, time.time()
+    stopped, known, plan = dispatcher.stop(now), state.known.counts(state.labels), dispatcher.plan
     return shapes.QueueStatus(
         name=session.name,
         dataset=spec.dataset,
         kind=session.manifest.kind,
-        items=len(session.items),
+        items=state.known.size,
         status="paused" if state.paused else "stopped" if stopped else "open",
-        stop=stop(dispatcher, stopped.reason) if stopped else None,
-        forecast=_labels_to_go(outlook, max(most, 0)) if outlook and spec.goal.kind == "model" else None,
-        certification=_certification(dispatcher),
+        stop=stop(dispatcher, stopped.reason, sees_prices=sees_prices) if stopped else None,
+        forecast=forecast.labels_to_go(dispatcher, session.manifest.distinct),
+        certification=goal_of(spec).certification(dispatcher),
         has_audit=state.audit is not None,
         classes=spec.classes,
-        class_counts={name: state.class_counts[name] for name in spec.classes},
-        imported=session.manifest.known_count + len(state.labels) - state.paid,
-        unnameable=state.class_counts[None],
-        leased=sum(lease.expires_at > now for lease in state.leases.values()),
-        skipped=sum(map(bool, state.pending.values())),
-        trained_on=dispatcher.plan.trained_on if dispatcher.plan else 0,
+        class_counts={name: state.answers.counts[name] + known[name] for name in spec.classes},
+        imported=known.total(),
+        rows=plan.sources if plan else None,
+        unnameable=state.answers.counts[None],
+        leased=len(state.leases.live(now)),
+        skipped=sum(map(bool, state.leases.pending.values())),
+        trained_on=plan.trained_on if plan else 0,
         fresh=dispatcher.is_fresh,
         workers=shapes.Workers(alive=health.alive, error=health.errors.get(session.id)),
-        settings=spec,
-        **_figures(dispatcher),
+        settings=spec if sees_prices else spec.changed({"gamma": None, "prices": None}),
+        **_figures(dispatcher, sees_prices),
     )
 
 
-def _certification(dispatcher: Dispatcher) -> Certification | None:
-    if dispatcher.state.spec.goal.kind != "dataset":
-        return None
-    progress = dispatcher.plan.progress if dispatcher.plan else None
-    return Certification(
-        phase=progress.phase if progress else "training",
-        labels_to_go=progress.labels_to_go if progress else None,
-        audits=dispatcher.state.freezes,
-    )
-
-
-def _figures(dispatcher: Dispatcher) -> dict[str, Any]:
+def _figures(dispatcher: Dispatcher, sees_prices: bool) -> dict[str, Any]:
     state, spec = dispatcher.state, dispatcher.state.spec
     outlook = dispatcher.assessment.outlook if dispatcher.assessment else None
     blind = 1 - 1 / max(len(spec.classes), 2)
-    return {
-        "labels": state.paid,
+    figures = {
+        "labels": len(state.labels),
         "lag": dispatcher.lag,
-        "gamma": spec.label_price if spec.prices else spec.gamma,
-        "expected_error": _interval(outlook.now if outlook else CurvePoint(0, blind, 0, 1)),
+        "expected_error": forecast.interval(outlook.now if outlook else CurvePoint(0, blind, 0, 1)),
         "unseen_share": outlook.unseen_share if outlook else None,
-        "gain": _gain(outlook, spec.label_price) if outlook else None,
-        "spent": shapes.Spent(
-            cost=spec.label_price * state.paid,
-            money=spec.prices.label * state.paid if spec.prices else None,
-        ),
     }
-
-
-def _interval(point: CurvePoint) -> shapes.Interval:
-    return shapes.Interval(mean=point.mean, low=point.low, high=point.high)
-
-
-def _gain(outlook: Outlook, gamma: float) -> shapes.Gain:
-    price = (outlook.horizon + outlook.refusals) * gamma
-    return shapes.Gain(labels=outlook.horizon, expected=outlook.gain, refusals=outlook.refusals, price=price)
-
-
-def _labels_to_go(outlook: Outlook, most: int | None) -> shapes.LabelsToGo | None:
-    counts = (0, 0, 0) if most == 0 else outlook.labels_to_go
-    if counts is None:
-        return None
-    labels, low, high = (count if most is None else min(count, most) for count in counts)
-    return shapes.LabelsToGo(labels=labels, low=low, high=high)
+    if not sees_prices:
+        return figures | {"gamma": None, "gain": None, "spent": shapes.Spent(cost=None, money=None)}
+    money = state.answers.money(spec.prices) if spec.prices else None
+    return figures | {
+        "gamma": spec.label_price if spec.prices else spec.gamma,
+        "gain": forecast.gain(outlook, spec.label_price) if outlook else None,
+        "spent": shapes.Spent(cost=state.answers.cost(), money=money),
+    }

@@ -11,7 +11,7 @@ from stopwise.errors import Unavailable
 from stopwise.server.settings import Settings
 from stopwise.server.store.blobs import Blobs
 from stopwise.server.store.database import Database, cause
-from stopwise.server.store.job_queue import JobKind
+from stopwise.server.store.job_queue import QUEUE_JOBS, JobKind
 
 Wake = Callable[[JobKind], None]
 """Tells workers, after a commit, that work is due. It never blocks or fails: a sweep makes up for a miss."""
@@ -27,6 +27,10 @@ class AppContext:
     @property
     def cache(self) -> Path:
         return self.settings.data_dir / "cache"
+
+    def wake_queue_jobs(self) -> None:
+        for kind in QUEUE_JOBS:
+            self.wake(kind)
 
     @classmethod
     def open(

@@ -1,18 +1,18 @@
-"""A queue's row, its log and its newest results."""
+"""A queue's log, its newest results and its past estimates."""
 
 import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection, bindparam, func, select, update
 
-from stopwise.contract.spec import QueueSpec
-from stopwise.errors import NotFound
+from stopwise.contract.queues import PastAssessment
+from stopwise.contract.spec import QueueSettings
+from stopwise.errors import Conflict, NotFound
 from stopwise.queues.dispatch import Dispatcher
-from stopwise.queues.events import Answered, Event, Undone
+from stopwise.queues.events import FORMAT, Answered, Event, Undone
 from stopwise.queues.results import Assessment, Plan
-from stopwise.queues.state import QueueState
 from stopwise.server.store.tables import assessments, events, queues, results
 
 
@@ -29,9 +29,9 @@ _ADVANCE = (
     .values(head=queues.c.head + bindparam("events"), published=queues.c.published + bindparam("results"))
     .returning(queues.c.head, queues.c.published)
 )
-_APPEND = events.insert()
+_APPEND = events.insert().values(format=FORMAT)
 _EVENTS = (
-    select(events.c.body)
+    select(events.c.body, events.c.format)
     .where(events.c.queue_id == bindparam("queue"), events.c.seq > bindparam("after"))
     .order_by(events.c.seq)
 )
@@ -87,21 +87,17 @@ def append(connection: Connection, queue_id: str, new: Sequence[Event]) -> Posit
 
 def read(connection: Connection, queue_id: str, after: int, limit: int | None = None) -> list[Event]:
     query = _EVENTS if limit is None else _EVENTS.limit(limit)
-    return list(
-        map(_event_decoder.decode, connection.scalars(query, {"queue": queue_id, "after": after}).all())
-    )
+    rows = connection.execute(query, {"queue": queue_id, "after": after}).all()
+    if any(row[1] > FORMAT for row in rows):
+        raise Conflict("other_format", "A newer Stopwise wrote to this queue. Upgrade all parts.")
+    return [_event_decoder.decode(row[0]) for row in rows]
 
 
-def catch_up(connection: Connection, queue_id: str, state: QueueState) -> None:
-    for event in read(connection, queue_id, state.head):
-        state.apply(event)
-
-
-def empty_state(connection: Connection, queue_id: str) -> QueueState:
+def first_settings(connection: Connection, queue_id: str) -> QueueSettings:
     spec = connection.scalar(select(queues.c.spec).where(queues.c.id == queue_id))
     if spec is None:
         raise QueueGone
-    return QueueState(QueueSpec.model_validate(spec))
+    return QueueSettings.stored(spec)
 
 
 def publish(connection: Connection, queue_id: str, result: Plan | Assessment) -> None:
@@ -118,6 +114,14 @@ def read_results(connection: Connection, queue_id: str, after: int, dispatcher: 
             dispatcher.assessment = msgspec.msgpack.decode(body, type=Assessment)
 
 
+def outdated_plan(connection: Connection, queue_id: str) -> dict[str, Any]:
+    """The fields of the last plan, whichever release wrote it."""
+    body = connection.scalar(
+        select(results.c.body).where(results.c.queue_id == queue_id, results.c.kind == "Plan")
+    )
+    return dict(msgspec.msgpack.decode(body)) if body else {}
+
+
 def remember(connection: Connection, queue_id: str, assessment: Assessment) -> None:
     """Add to the history of estimates."""
     now = assessment.outlook.now
@@ -129,3 +133,11 @@ def remember(connection: Connection, queue_id: str, assessment: Assessment) -> N
         "at": time.time(),
     }
     connection.execute(_REMEMBER, {"queue_id": queue_id} | values)
+
+
+def past_assessments(connection: Connection, queue_id: str, step: int) -> list[PastAssessment]:
+    """The last estimate made in each stretch of `step` labels."""
+    ours = assessments.c.queue_id == queue_id
+    latest = select(func.max(assessments.c.at)).where(ours).group_by(assessments.c.labels // step)
+    query = select(assessments).where(ours, assessments.c.at.in_(latest)).order_by(assessments.c.labels)
+    return [PastAssessment.model_validate(row) for row in connection.execute(query).mappings()]

@@ -9,6 +9,7 @@ from stopwise.contract.datasets import Kind
 from stopwise.core.pool import Features, Pool
 from stopwise.errors import Conflict
 from stopwise.intake.items import Items
+from stopwise.queues.known import Rows
 from stopwise.server.store.blobs import Blobs
 from stopwise.server.store.log import QueueGone
 from stopwise.server.store.tables import datasets, queues
@@ -25,8 +26,6 @@ class Manifest(msgspec.Struct):
     pool: dict[str, str]
     extras: dict[str, str]
     known_names: list[str]
-    known_count: int
-    """Distinct items with a label from the file."""
     distinct: int
     recipe: dict[str, Any]
     encoder: dict[str, str]
@@ -49,6 +48,10 @@ class Manifest(msgspec.Struct):
 
     def open_items(self, blobs: Blobs) -> Items:
         return Items.restore(blobs.arrays(self.items))
+
+    def open_rows(self, blobs: Blobs) -> Rows:
+        arrays = blobs.arrays({name: self.pool[name] for name in ("duplicates", "known")})
+        return Rows(arrays["duplicates"], arrays["known"], self.known_names)
 
     def open_pool(self, blobs: Blobs) -> Pool:
         arrays = blobs.arrays(self.pool)

@@ -8,7 +8,7 @@ import numpy as np
 
 from stopwise.simulation.chart import Axis, Series, chart
 from stopwise.simulation.discovery.map import STYLE, Map
-from stopwise.simulation.discovery.results import HEADINGS, NOTES, Discovery
+from stopwise.simulation.discovery.results import HEADINGS, NOTES, Findings
 from stopwise.simulation.discovery.trace import Trace
 from stopwise.simulation.page import cells, page, section
 from stopwise.simulation.summary import Spread
@@ -25,7 +25,7 @@ _MEASURES: dict[str, tuple[Axis, _Read]] = {
 _REFUSALS: tuple[Axis, _Read] = Axis("queries wasted on junk", "{:g}".format), lambda trace: trace.refused
 
 
-def report(study: Discovery) -> str:
+def report(study: Findings) -> str:
     first, runs = next(iter(study.traces.items()))
     map_of = cache(lambda seed: Map.of(study.scenario.task(seed)))
     by_queries = [
@@ -69,6 +69,6 @@ def _lines(traces: dict[str, list[Trace]], read: _Read, seconds_a_label: int | N
     return lines
 
 
-def _table(study: Discovery) -> str:
+def _table(study: Findings) -> str:
     rows = "".join(f"<tr>{cells(outcome.cells())}</tr>" for outcome in study.outcomes)
     return f"<table><thead><tr>{cells(HEADINGS, 'th')}</tr></thead><tbody>{rows}</tbody></table>"

@@ -58,7 +58,7 @@ class Outcome(msgspec.Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Discovery:
+class Findings:
     data: str
     scenario: Scenario
     traces: dict[str, list[Trace]]
@@ -84,11 +84,6 @@ class Discovery:
         settings = dict(self.scenario.settings) | {"sampling": list(self.traces)}
         parts = {"data": self.data, "settings": settings, "outcomes": self.outcomes, "runs": self.traces}
         return msgspec.json.encode(parts).decode()
-
-    def html(self) -> str:
-        from stopwise.simulation.discovery.report import report
-
-        return report(self)
 
     def __str__(self) -> str:
         rows = [HEADINGS, *(outcome.cells() for outcome in self.outcomes)]

@@ -12,16 +12,24 @@ from tqdm import tqdm
 from stopwise.contract.datasets import ReadOptions
 from stopwise.contract.spec import QueueSpec
 from stopwise.core import methods
+from stopwise.core.engine import MakeSampler
 from stopwise.errors import InvalidInput
 from stopwise.features.cores import cores
 from stopwise.simulation.data import Data, class_counts, load
-from stopwise.simulation.discovery.results import Discovery
+from stopwise.simulation.discovery.report import report
+from stopwise.simulation.discovery.results import Findings
 from stopwise.simulation.discovery.scenario import MADE_JUNK, Scenario
 from stopwise.simulation.discovery.settings import Settings
 from stopwise.simulation.discovery.trace import Job, trace
 from stopwise.simulation.parallel import in_parallel
-from stopwise.simulation.replay import MakeSampler
 from stopwise.simulation.settings import checked
+
+
+class Discovery(Findings):
+    """Findings that can show themselves as a page."""
+
+    def html(self) -> str:
+        return report(self)
 
 
 def discover(data: Data, *, workers: int | None = None, **options: Any) -> Discovery:

@@ -8,9 +8,10 @@ import numpy as np
 from msgspec import Struct
 
 from stopwise.contract.spec import QueueSpec
+from stopwise.core.engine import MakeSampler
 from stopwise.core.learning import Training
 from stopwise.errors import InvalidInput
-from stopwise.simulation.replay import Conditions, MakeSampler, replay
+from stopwise.simulation.replay import Conditions, replay
 from stopwise.simulation.task import Task
 from stopwise.stopping.never import Never
 

@@ -5,7 +5,8 @@ from hashlib import blake2b
 
 import numpy as np
 
-from stopwise.core.learning import Model, Training, choose
+from stopwise.core.learning import Model, Training
+from stopwise.core.metrics import Metric
 from stopwise.core.pool import Floats, Indices
 from stopwise.core.space import scaling_of, squared_distances
 from stopwise.learners.auto import Blend
@@ -56,8 +57,8 @@ class Reader:
     def _take(self, training: Training, size: int) -> tuple[_Snapshot, Floats]:
         model = training.model if size == len(training.items) else training.earlier_model(size)
         probabilities = model.probabilities(training.features, training.order[:_PROBE])
-        choices = choose(probabilities, training.costs)[0]
-        snapshot = _Snapshot(model, choices, _risks(probabilities, choices, training.costs))
+        choices = training.metric.decide(probabilities)
+        snapshot = _Snapshot(model, choices, _risks(probabilities, choices, training.metric))
         self._snapshots[_key(training, size)] = snapshot
         return snapshot, probabilities
 
@@ -72,14 +73,14 @@ class Reader:
         return self._neighbours[1]
 
     def _read(self, training: Training, sizes: list[int]) -> dict[str, float]:
-        size, costs = sizes[-1], training.costs
+        size, metric = sizes[-1], training.metric
         items, labels = training.items[:size], training.labels[:size]
         now, probabilities = self._take(training, size)
         counts = np.bincount(labels)
         seen = np.flatnonzero(counts)
         shares = probabilities.mean(axis=0)
         # Weighted mistakes are read as plain ones on a pool in which dear classes are more common.
-        stakes = np.ones(len(shares)) if costs is None else costs.sum(axis=1) / (len(costs) - 1)
+        stakes = metric.costs.sum(axis=1) / (len(metric.costs) - 1)
         unit = float(shares @ stakes) or 1.0
         chosen = np.bincount(now.choices) / len(now.choices)
         free = ~np.isin(training.order[:_PROBE], items)
@@ -108,7 +109,7 @@ class Reader:
         for name, back in zip(("near", "far"), _LOOKS_BACK, strict=True):
             then = sizes[max(len(sizes) - 1 - back, 1)]
             earlier = self._snapshots.get(_key(training, then)) or self._take(training, then)[0]
-            regret = _risks(probabilities, earlier.choices, costs) - now.risks
+            regret = _risks(probabilities, earlier.choices, metric) - now.risks
             signals[f"{name}_change"] = _log(np.mean(earlier.choices != now.choices))
             signals[f"{name}_regret"] = _log(regret.mean() / unit, _TINY / 4)
             signals[f"{name}_risk"] = _log(earlier.risks.mean() / unit)
@@ -116,13 +117,13 @@ class Reader:
         # The labels since the earlier model are a test set for it.
         later = np.arange(then, size)[-_MAX_LATER:]
         tested = earlier.model.probabilities(training.features, items[later])
-        signals["later_loss"], signals["later_risk"] = map(_log, _losses(tested, labels[later], costs, unit))
+        signals["later_loss"], signals["later_risk"] = map(_log, _losses(tested, labels[later], metric, unit))
 
         review = now.model.review if isinstance(now.model, Blend) else None
         if review:
             left_out = np.zeros((len(review.rows), training.classes))
             left_out[:, seen] = review.probabilities
-            loss, risk = _losses(left_out, labels[review.rows], costs, unit)
+            loss, risk = _losses(left_out, labels[review.rows], metric, unit)
             weights, used = review.weights, signals["used"]
             signals |= {
                 "own": 1,
@@ -138,23 +139,19 @@ class Reader:
 
 
 def _key(training: Training, size: int) -> bytes:
-    costs = training.classes if training.costs is None else training.costs
-    parts = (training.order[:_PROBE], training.items[:size], training.labels[:size], np.asarray(costs))
-    return blake2b(b"".join(part.tobytes() for part in parts)).digest()
+    parts = (training.order[:_PROBE], training.items[:size], training.labels[:size])
+    return blake2b(b"".join(part.tobytes() for part in parts) + training.metric.key).digest()
 
 
-def _risks(probabilities: Floats, choices: Indices, costs: Floats | None) -> Floats:
-    if costs is None:
-        return 1 - probabilities[np.arange(len(choices)), choices]
-    risks: Floats = np.einsum("ij,ji->i", probabilities, costs[:, choices])
-    return risks
+def _risks(probabilities: Floats, choices: Indices, metric: Metric) -> Floats:
+    return metric.risks(probabilities)[np.arange(len(choices)), choices]
 
 
-def _losses(probabilities: Floats, labels: Indices, costs: Floats | None, unit: float) -> tuple[float, float]:
+def _losses(probabilities: Floats, labels: Indices, metric: Metric, unit: float) -> tuple[float, float]:
     """The mean cost of the choices and what they expected it to be, both drawn a little towards a half."""
-    choices = choose(probabilities, costs)[0]
-    losses = labels != choices if costs is None else costs[labels, choices]
-    total, expected = losses.sum(), _risks(probabilities, choices, costs).sum()
+    choices = metric.decide(probabilities)
+    losses = metric.costs[labels, choices]
+    total, expected = losses.sum(), _risks(probabilities, choices, metric).sum()
     return (total / unit + 0.5) / (len(labels) + 1), (expected / unit + 0.5) / (len(labels) + 1)
 
 

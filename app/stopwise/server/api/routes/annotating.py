@@ -5,10 +5,32 @@ import time
 from fastapi import APIRouter, Request, Response
 
 from stopwise.contract.base import Reply
-from stopwise.contract.labelling import Answer, Ask, Hold, Next, Query, Receipt, Skip, Undo, Wait
-from stopwise.server.api.access import AnnotatorQueue, PathName, Patience, annotator_of, caller_of, runtime_of
+from stopwise.contract.handovers import Handover
+from stopwise.contract.labelling import (
+    Answer,
+    Ask,
+    Hold,
+    Next,
+    Query,
+    Receipt,
+    Release,
+    Released,
+    Skip,
+    Undo,
+    Wait,
+)
+from stopwise.server.api.access import (
+    AdminQueue,
+    AnnotatorQueue,
+    PathName,
+    Patience,
+    annotator_of,
+    caller_of,
+    runtime_of,
+)
 from stopwise.server.api.runtime import Runtime
 from stopwise.server.service import labelling
+from stopwise.server.service.labelling import Annotator
 from stopwise.server.service.session import QueueSession
 
 router = APIRouter(prefix="/v1/queues/{queue}", tags=["labelling"])
@@ -49,11 +71,22 @@ async def skip(request: Request, session: AnnotatorQueue, body: Skip, wait: Pati
 
 @router.post("/undos")
 def undo(request: Request, session: AnnotatorQueue, body: Undo) -> Receipt:
-    """Take an answer back. The reply's `next` is that item again."""
-    caller = caller_of(request, "annotator")
-    return labelling.undo(
-        session, annotator_of(caller, body.annotator), body, only_own=caller.role != "admin"
+    """Take an answer back. The reply's `next` is that item again, unless another label then stands."""
+    return labelling.undo(session, _annotator(request, session.name, body), body)
+
+
+@router.post("/releases")
+def release(request: Request, session: AnnotatorQueue, body: Release) -> Released:
+    """Give back a held item, or all of them, so that nobody waits for the lease to end."""
+    return Released(
+        released=labelling.release(session, _annotator(request, session.name, body).name, body.item)
     )
+
+
+@router.post("/handovers")
+def hand_over(session: AdminQueue, handover: Handover) -> Query:
+    """Lease an item that was handed out to another name, so that the right person gets the credit."""
+    return labelling.hand_over(session, handover)
 
 
 @router.post("/renewals")
@@ -62,12 +95,12 @@ def renew(request: Request, session: AnnotatorQueue, body: Hold) -> Query:
     return labelling.renew(session, _annotator(request, session.name, body), body)
 
 
-def _annotator(request: Request, queue: str, body: Ask) -> str:
+def _annotator(request: Request, queue: str, body: Ask) -> Annotator:
     return annotator_of(caller_of(request, "annotator", queue=queue), body.annotator)
 
 
 async def _outwait(
-    runtime: Runtime, session: QueueSession, annotator: str, reply: Next, seconds: float
+    runtime: Runtime, session: QueueSession, annotator: Annotator, reply: Next, seconds: float
 ) -> Next:
     deadline = time.monotonic() + seconds
     while isinstance(reply, labelling.Waiting) and (left := deadline - time.monotonic()) > 0:

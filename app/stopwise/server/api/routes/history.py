@@ -8,8 +8,9 @@ from stopwise.contract.labelling import AnswerList, ItemState, Log
 from stopwise.contract.queues import AssessmentList, Forecast
 from stopwise.errors import NotFound
 from stopwise.queues.results import Assessment
-from stopwise.server.api.access import AnyQueue, ViewerQueue, caller_of, runtime_of
-from stopwise.server.service import history, status
+from stopwise.server.api.access import AnyQueue, ViewerQueue, limited_to, runtime_of
+from stopwise.server.service import forecast, history
+from stopwise.server.store.tasks import WhatIf
 
 router = APIRouter(prefix="/v1/queues/{queue}", tags=["history and forecasts"])
 
@@ -20,15 +21,14 @@ Limit = Annotated[int, Query(ge=1, le=10_000)]
 def list_answers(
     request: Request, session: AnyQueue, annotator: str | None = None, offset: Count = 0, limit: Limit = 100
 ) -> AnswerList:
-    """Current human answers, newest first. An annotator's token sees only its own."""
-    caller = caller_of(request, "annotator", "viewer")
-    return history.answers(session, caller.name if caller.role == "annotator" else annotator, offset, limit)
+    """Current human answers, newest first. An annotator who is no reviewer sees only their own."""
+    return history.answers(session, limited_to(request) or annotator, offset, limit)
 
 
 @router.get("/items/{item:path}")
-def get_item(session: AnyQueue, item: str) -> ItemState:
-    """An item with its current answer and revision."""
-    return history.item(session, item)
+def get_item(request: Request, session: AnyQueue, item: str) -> ItemState:
+    """An item with its current label and revision."""
+    return history.item(session, item, limited_to(request))
 
 
 @router.get("/pictures/{position}", response_class=Response, responses={200: {"content": {"image/jpeg": {}}}})
@@ -62,6 +62,9 @@ async def get_forecast(request: Request, session: ViewerQueue, gamma: Amount | N
     )
     if gamma is not None or assessment is None:
         gamma = spec.label_price if gamma is None else gamma
-        outcome = await runtime.ask_worker(session, "what_if", gamma=gamma)
-        return status.forecast(msgspec.convert(outcome["assessment"], Assessment), gamma)
-    return status.forecast(assessment, spec.label_price)
+        outcome = await runtime.ask_worker(session, WhatIf(gamma))
+        assessment = msgspec.convert(outcome["assessment"], Assessment)
+    price, distinct = spec.label_price if gamma is None else gamma, session.manifest.distinct
+    return await runtime.run(
+        session.read, lambda dispatcher: forecast.of(dispatcher, distinct, assessment, price)
+    )

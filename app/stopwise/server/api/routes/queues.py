@@ -23,6 +23,7 @@ from stopwise.server.api.access import (
     Patience,
     caller_of,
     runtime_of,
+    sees_prices,
 )
 from stopwise.server.api.routes.datasets import settled
 from stopwise.server.service import queues, status
@@ -48,7 +49,8 @@ async def create_queue(runtime: Admin, queue: PathName, spec: QueueSpec, respons
 @router.get("")
 def list_queues(request: Request, runtime: Anyone) -> QueueList:
     """The status of every queue that the token may see."""
-    return QueueList(queues=status.of_all(runtime.sessions, caller_of(request, "annotator", "viewer").queue))
+    only = caller_of(request, "annotator", "viewer").queue
+    return QueueList(queues=status.of_all(runtime.sessions, only, sees_prices=sees_prices(request)))
 
 
 @router.get("/{queue}")
@@ -56,8 +58,8 @@ async def get_queue(request: Request, session: AnyQueue, wait: Patience = 0) -> 
     """With `wait`, the reply is held until the model and the estimate have caught up."""
     runtime = runtime_of(request)
     if wait:
-        await runtime.poll(lambda: session.read(lambda dispatcher: dispatcher.is_fresh or None), wait)
-    return await runtime.run(status.of, session)
+        await runtime.fresh(session, wait)
+    return await runtime.run(status.of, session, sees_prices=sees_prices(request))
 
 
 @router.patch("/{queue}")
@@ -85,12 +87,18 @@ def add_class(request: Request, session: AnnotatorQueue, new: NewClass) -> Queue
     """Add a class. Annotators may do so only where the queue has `open_classes`."""
     if not session.read(lambda dispatcher: dispatcher.state.spec.open_classes):
         caller_of(request)
-    session.write(lambda dispatcher: commands.declare_class(dispatcher, new.name, time.time()))
-    return status.of(session)
+    session.write(
+        lambda dispatcher: commands.declare_class(dispatcher, new.name, time.time(), force=new.force)
+    )
+    return status.of(session, sees_prices=sees_prices(request))
 
 
 @router.post("/{queue}/merges")
 def merge_classes(session: AdminQueue, merge: ClassMerge) -> QueueStatus:
     """Rename a class, or merge it into another. Its labels follow."""
-    session.write(lambda dispatcher: commands.merge_classes(dispatcher, merge.old, merge.new, time.time()))
+    session.write(
+        lambda dispatcher: commands.merge_classes(
+            dispatcher, merge.old, merge.new, time.time(), force=merge.force
+        )
+    )
     return status.of(session)

@@ -4,10 +4,8 @@ import io
 from collections.abc import Callable
 from typing import IO, Any, cast
 
-from sqlalchemy import func, update
-
+from stopwise.server.store import tasks
 from stopwise.server.store.context import AppContext
-from stopwise.server.store.tables import tasks
 
 _FIRST_BYTES = 2**14
 _MOST_BYTES = 2**21
@@ -45,8 +43,5 @@ class _Parts(io.RawIOBase):
         del self.pending[:size]
 
     def _announce(self) -> None:
-        # A worker that has lost its claim must not overwrite the finished result of another.
-        unfinished = func.coalesce(tasks.c.result["partial"].as_boolean(), tasks.c.result.is_(None))
-        statement = update(tasks).where(tasks.c.id == self._task_id, unfinished)
         with self._app.database.write() as connection:
-            connection.execute(statement.values(result={"parts": self.keys, "partial": True}))
+            tasks.publish_part(connection, self._task_id, {"parts": self.keys})

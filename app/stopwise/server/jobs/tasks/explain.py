@@ -8,9 +8,11 @@ import numpy as np
 from stopwise.errors import InvalidInput
 from stopwise.features.vision.explain import explain
 from stopwise.server.jobs.context import TrainingContext
+from stopwise.server.store.tasks import Explain
 
 
-def run(context: TrainingContext, task_id: str, item: int) -> dict[str, Any]:
+def run(context: TrainingContext, task_id: str, task: Explain) -> dict[str, Any]:
+    item = task.item
     if context.manifest.kind != "image":
         raise InvalidInput("not_explainable", "Only images uploaded with features=classic have explanations.")
     training, pictures = context.train(), context.manifest.open_items(context.app.blobs).pictures

@@ -1,36 +1,27 @@
-"""The model of every label so far, as a zip."""
+"""The model of every label so far, or that of an audit or a certificate, as a zip."""
 
 from typing import Any
 
-import numpy as np
-
-from stopwise.errors import Conflict
-from stopwise.exports.card import Card
-from stopwise.exports.model import SavedModel
-from stopwise.exports.predictor import Predictor
-from stopwise.features.dataset import Encoder
+from stopwise.errors import Conflict, NotFound
+from stopwise.exports.model import copy_model
+from stopwise.goals.audits import CONFIDENCE, findings
 from stopwise.server.jobs.context import TrainingContext
+from stopwise.server.jobs.models import model_writer
 from stopwise.server.jobs.tasks._download import publish
+from stopwise.server.store import tasks
 
 
-def run(
-    context: TrainingContext, task_id: str, queue: str, expected_error: dict[str, float]
-) -> dict[str, Any]:
-    state, spec, training = context.state, context.state.spec, context.train()
-    if not len(training.items):
+def run(context: TrainingContext, task_id: str, task: tasks.Model) -> dict[str, Any]:
+    state, key, audit = context.state, None, None
+    if task.certificate:
+        key = state.certificates[task.certificate - 1].model
+    elif task.audit and (record := state.audits[task.audit - 1]) is not state.audit:
+        key, audit = record.sample.model, findings(record, CONFIDENCE).model_dump(mode="json")
+    elif not len(context.train().items):
         raise Conflict("no_model", "The queue has no named label yet, so it has no model. Label some items.")
-    counts = np.bincount(training.labels, minlength=training.classes).tolist()
-    card = Card(
-        queue=queue,
-        dataset=spec.dataset,
-        kind=context.manifest.kind,
-        learner=spec.learner,
-        class_counts=dict(zip(spec.classes, counts, strict=True)),
-        human_labels=state.paid - len(training.refused),
-        unnameable=len(training.refused),
-        mistake_weights=spec.mistake_weights,
-        expected_error=expected_error,
-    )
-    encoder = Encoder(context.manifest.recipe, context.app.blobs.arrays(context.manifest.encoder))
-    saved = SavedModel(card, encoder, Predictor.of(training))
-    return publish(context.app, task_id, lambda file: saved.write(file, training.features))
+    else:
+        return publish(context.app, task_id, model_writer(context))
+    if not key:
+        raise NotFound("no_model", "No model was kept with it. Releases before 0.2 kept none.")
+    path = context.app.blobs.path(key)
+    return publish(context.app, task_id, lambda file: copy_model(path, file, audit))

@@ -9,14 +9,15 @@ from stopwise.features.dataset import Context, Encoder
 from stopwise.features.reading import encode
 from stopwise.server.jobs.context import TrainingContext
 from stopwise.server.jobs.tasks._download import publish
+from stopwise.server.store.tasks import Predict
 
 
-def run(
-    context: TrainingContext, task_id: str, upload: str, filename: str, options: dict[str, Any]
-) -> dict[str, Any]:
+def run(context: TrainingContext, task_id: str, task: Predict) -> dict[str, Any]:
     app = context.app
-    encoder = Encoder(context.manifest.recipe, app.blobs.arrays(context.manifest.encoder)).reading(options)
-    ids, features = encode(app.blobs.path(upload), filename, encoder, Context(cache=app.cache))
+    encoder = Encoder(context.manifest.recipe, app.blobs.arrays(context.manifest.encoder)).reading(
+        task.options
+    )
+    ids, features = encode(app.blobs.path(task.upload), task.filename, encoder, Context(cache=app.cache))
     training = context.train()
     predictions = Predictor.of(training).records(ids, features, context.state.spec.classes)
     reply = msgspec.json.encode({"predictions": predictions, "trained_on": len(training.items)})

@@ -5,8 +5,8 @@ from typing import Any
 import msgspec
 
 from stopwise.server.jobs.context import TrainingContext
+from stopwise.server.store.tasks import WhatIf
 
 
-def run(context: TrainingContext, task_id: str, gamma: float) -> dict[str, Any]:
-    spec = context.state.spec.model_copy(update={"gamma": gamma, "prices": None})
-    return {"assessment": msgspec.to_builtins(context.new_assessor(spec).assess(context.state))}
+def run(context: TrainingContext, task_id: str, task: WhatIf) -> dict[str, Any]:
+    return {"assessment": msgspec.to_builtins(context.engine.what_if(context.state, task.gamma))}

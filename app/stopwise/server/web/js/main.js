@@ -2,7 +2,7 @@
 
 import { homePage } from "./home.js";
 import { labelPage } from "./label/page.js";
-import { get } from "./lib/api.js";
+import { get, post } from "./lib/api.js";
 import { h, update } from "./lib/dom.js";
 import { showTrouble } from "./lib/live.js";
 import * as session from "./lib/session.js";
@@ -92,6 +92,14 @@ function signIn(complaint) {
   signInPage(newPage(), complaint, route);
 }
 
+async function leave() {
+  visit.abort();
+  // If this fails, the items go to others when their leases end.
+  if (me.role !== "viewer")
+    await post("/v1/me/releases", { annotator: session.ownName(me) }, { seconds: 3 }).catch(() => {});
+  signOut();
+}
+
 function signOut(complaint) {
   session.forget();
   signIn(complaint);
@@ -115,7 +123,7 @@ function drawBar(queue, title) {
         "div.row",
         me.role === "admin" && link("API", "docs", { class: "quiet wide-only" }),
         h("span.who.wide-only", quoted(me.name)),
-        button("Sign out", () => signOut(), { class: "quiet" }),
+        button("Sign out", leave, { class: "quiet" }),
       ),
   );
 }

@@ -13,6 +13,8 @@ const legend = (entries) =>
     Object.entries(entries).map(([kind, name]) => h("li", h("i", { class: kind }), name)),
   );
 
+const isDrawable = ({ curve }) => curve.at(-1).paid > curve[0].paid;
+
 export function chartsPanel(page) {
   const learning = chart("The error and its forecast show after the first few labels.", page.signal);
   const cost = chart("The cheapest place to stop shows after the first few labels.", page.signal);
@@ -35,14 +37,14 @@ export function chartsPanel(page) {
 
   function draw() {
     const { queue, forecast } = known;
-    const hasCurve = forecast.curve.length > 1;
+    const hasCurve = isDrawable(forecast);
     element.hidden = false;
     costCard.hidden = !queue.gamma || queue.settings.goal.kind !== "model";
     whatIf.element.hidden = costCard.hidden || !hasCurve;
     learning.draw(hasCurve ? learningCurve(queue, forecast) : null);
     if (whatIf.element.hidden) return cost.draw(null);
     const { gamma, outcome } = whatIf.show(queue);
-    cost.draw(costCurve(queue, outcome?.curve.length > 1 ? outcome : forecast, gamma));
+    cost.draw(costCurve(queue, outcome && isDrawable(outcome) ? outcome : forecast, gamma));
   }
 
   async function load(queue) {
@@ -95,6 +97,8 @@ function whatIfPanel(page, changed) {
   function meaning() {
     if (factor() === 1) return "Move the slider to see where another price would put the stop.";
     if (!outcome) return "Working it out…";
+    if (["budget", "pool_exhausted"].includes(outcome.stop_reason))
+      return `The queue would stay stopped, as the ${outcome.stop_reason === "budget" ? "budget is spent" : "pool is used up"}.`;
     if (outcome.would_stop) return queue.stop ? "The queue would stay stopped." : "The queue would stop now.";
     const verb = queue.status === "stopped" ? "More labels would pay again" : "The queue would go on";
     return outcome.forecast?.labels

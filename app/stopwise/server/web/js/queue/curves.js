@@ -6,12 +6,12 @@ import { costWriter } from "../parts/status.js";
 
 const X_TITLE = "Labels paid for";
 
-/** The forecast's curve counts training labels: imported ones too, and unnameable ones not. */
 function errorLines(queue, forecast) {
-  const free = queue.imported - queue.unnameable;
-  const line = (name) => forecast.curve.map((point) => [point.labels - free, point[name]]);
-  const end = Math.max(Math.min(line("mean").at(-1)[0], queue.items - queue.imported), queue.labels, 1);
-  const start = Math.min(Math.max(line("mean")[0][0], 0), queue.labels);
+  // Models of imported labels alone all stand at no label paid for.
+  const points = forecast.curve.filter((point, at, all) => point.paid !== all[at + 1]?.paid);
+  const line = (name) => points.map((point) => [point.paid, point[name]]);
+  const end = Math.max(points.at(-1).paid, queue.labels, 1);
+  const start = Math.min(points[0].paid, queue.labels);
   const [mean, low, high] = ["mean", "low", "high"].map((name) => between(line(name), start, end));
   return { mean, low, high, end };
 }

@@ -1,19 +1,20 @@
-// Once a queue has stopped: the certificate of a labelled data set, or an audit of the model.
+// The certificates of a labelled data set, or the audits of a model: the one that stands, then the earlier ones.
 
-import { get, post, queuePath } from "../lib/api.js";
+import { get, post, queuePath, remove } from "../lib/api.js";
 import { h, update } from "../lib/dom.js";
 import { count, counted, percent } from "../lib/format.js";
-import { ask, field, numberInput } from "../lib/forms.js";
-import { icon } from "../lib/icons.js";
-import { button, cardHead, link } from "../lib/widgets.js";
-import { save } from "../parts/actions.js";
+import { ask, field, numberInput, textInput } from "../lib/forms.js";
+import { button, cardHead, link, quoted } from "../lib/widgets.js";
+import { download, save } from "../parts/actions.js";
 import { labelLink } from "../parts/status.js";
+
+const SMALL = { class: "small" };
 
 export function guaranteePanel(page) {
   const element = h("section.card", { hidden: true });
 
   async function load(queue) {
-    const content = await (queue.certification ? certificate(queue) : audit(queue, page));
+    const content = await (queue.certification ? certificates(queue) : audits(queue, page));
     element.hidden = !content;
     update(element, content);
   }
@@ -21,56 +22,90 @@ export function guaranteePanel(page) {
   return { element, load };
 }
 
-/** Null if the server has no such thing to give. */
-const fetchIfAny = (queue, route) =>
-  get(queuePath(queue.name, route)).catch((error) => {
-    if (![404, 409].includes(error.status)) throw error;
-    return null;
-  });
-
-async function certificate(queue) {
-  const found = queue.stop?.reason === "certified" && (await fetchIfAny(queue, "/certificate"));
-  if (!found) return null;
-  const file = new File([JSON.stringify(found, null, 2)], `${queue.name}-certificate.json`);
-  const keep = button([icon("download"), "Download"], () => save(file), { class: "small" });
-  return [cardHead("Certificate", keep), h("p", found.statement)];
+async function certificates(queue) {
+  const { certificates } = await get(queuePath(queue.name, "/certificates"));
+  if (!certificates.length) return null;
+  const entry = (found) =>
+    kept(queue, "certificate", found, found.statement, [
+      button("Labels", () => download(queue, `/certificates/${found.number}/export`, { format: "csv" }), SMALL),
+    ]);
+  return [cardHead("Certificate"), listed(certificates, entry)];
 }
 
-async function audit(queue, { me, refresh }) {
-  const found = queue.has_audit && (await fetchIfAny(queue, "/audit"));
+async function audits(queue, { me, refresh }) {
+  const { audits } = await get(queuePath(queue.name, "/audits"));
   const isAdmin = me.role === "admin";
-  if (found && found.error === null) {
-    const label = isAdmin && link("Label them", labelLink(queue.name), { class: "small" });
-    return [
-      cardHead("Audit", label),
-      h("p", `${count(found.answered)} of ${counted(found.labels, "random item")} have an answer.`),
-    ];
-  }
-  if (found) {
-    const result = `The model got ${count(found.mistakes)} of ${counted(found.labels, "random item")} wrong.`;
-    const range = `With ${percent(found.confidence)} confidence, its error is between ${percent(found.low)} and ${percent(found.high)}.`;
-    return [cardHead("Audit"), h("p", `${result} ${range}`)];
-  }
-  if (!isAdmin || queue.stop?.reason !== "not_worth_it") return null;
-  const begin = () =>
-    ask(
-      "Audit the model",
-      field(
-        "Random items to label",
-        numberInput("labels", 200, { min: 1, step: 1 }),
-        "They are paid for like any label",
-      ),
-      {
-        action: "Start the audit",
-        submit: ({ labels }) =>
-          post(queuePath(queue.name, "/audit"), { labels: Number(labels) }).then(refresh),
-      },
+  const mayStart = isAdmin && queue.stop && !queue.has_audit && queue.trained_on > 0;
+  if (!audits.length && !mayStart) return null;
+  const entry = (found) =>
+    kept(
+      queue,
+      "audit",
+      found,
+      findings(found),
+      isAdmin &&
+        !found.superseded &&
+        !found.finished_at && [
+          link("Label them", labelLink(queue.name), SMALL),
+          button("Cancel the audit", () => cancel(queue, refresh), SMALL),
+        ],
     );
+  const why =
+    "The expected error is an estimate. For a measured interval, test the model on random items.";
   return [
-    cardHead("Audit", button("Audit the model", begin, { class: "small" })),
-    h(
-      "p.soft",
-      "The expected error is an estimate. For an exact interval, test the model on random items that it has not seen.",
-    ),
+    cardHead("Audit", mayStart && button("Audit the model", () => begin(queue, refresh), SMALL)),
+    mayStart && h("p.soft", why),
+    listed(audits, entry),
   ];
+}
+
+function findings({ answered, labels, judged, mistakes, confidence, error, low, high }) {
+  if (error === null) return `${count(answered)} of ${counted(labels, "random item")} have an answer.`;
+  const result = `The model got ${count(mistakes)} of ${counted(judged, "random item")} wrong.`;
+  return `${result} With ${percent(confidence)} confidence, its error is between ${percent(low)} and ${percent(high)}.`;
+}
+
+/** The newest few, newest first. */
+const listed = (all, entry) => all.slice(-3).reverse().map(entry);
+
+function kept(queue, kind, found, statement, actions) {
+  const { name, number, created_at, superseded } = found;
+  const day = (time) => new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
+  const file = new File([JSON.stringify(found, null, 2)], `${queue.name}-${kind}-${number}.json`);
+  return h(
+    "div.guarantee",
+    h("p", h("strong", quoted(name)), h("span.soft", ` · ${day(created_at)}`)),
+    superseded && h("p", h("span.tag", `Superseded on ${day(superseded.at)}`), ` ${superseded.reason}`),
+    h("p", { class: superseded && "soft" }, statement),
+    h(
+      "div.row",
+      actions,
+      button("Its model", () => download(queue, `/${kind}s/${number}/model`), SMALL),
+      button("Report", () => save(file), SMALL),
+    ),
+  );
+}
+
+function begin(queue, done) {
+  const hint =
+    queue.settings.budget === null
+      ? "They are paid for like any label"
+      : "They are paid for like any label, and raise the budget if it has no room";
+  const fields = [
+    field("Random items to label", numberInput("labels", 200, { min: 1, step: 1 }), hint),
+    field("Name", textInput("name", { required: false, placeholder: "Optional" })),
+  ];
+  ask("Audit the model", fields, {
+    action: "Start the audit",
+    submit: ({ labels, name }) =>
+      post(queuePath(queue.name, "/audit"), { labels: Number(labels), name: name.trim() || null }).then(done),
+  });
+}
+
+function cancel(queue, done) {
+  ask("Cancel this audit?", h("p", "It will give no result. The answers so far are kept, and train the model."), {
+    action: "Cancel the audit",
+    tone: "danger",
+    submit: () => remove(queuePath(queue.name, "/audit")).then(done),
+  });
 }

@@ -14,6 +14,7 @@ export function reviewPanel(page) {
   const element = h("section.card");
   let queue = null;
   let review = null;
+  const hasLabels = () => queue.labels + queue.imported > 0;
 
   async function find() {
     review = await get(queuePath(queue.name, "/review"), { query: { limit: LISTED } });
@@ -53,6 +54,7 @@ export function reviewPanel(page) {
   function row(suspect) {
     const { item, label, suggested, annotator, score, decided } = suspect;
     const small = { class: "small" };
+    const origin = annotator === null ? "imported" : ["by ", quoted(annotator)];
     const actions = decided
       ? h("span.soft", { role: "status" }, decided === label ? "Kept" : ["Changed to ", quoted(decided)])
       : [
@@ -72,7 +74,7 @@ export function reviewPanel(page) {
           " but may be ",
           h("span.tag.learned", quoted(suggested)),
         ),
-        h("small.clip", `${percent(score)} likely to be wrong · by `, quoted(annotator)),
+        h("small.clip", `${percent(score)} likely to be wrong · `, origin),
       ),
       page.me.role === "admin" && h("div.row", actions),
     );
@@ -86,7 +88,7 @@ export function reviewPanel(page) {
       element,
       cardHead(
         "Review",
-        queue.labels > 0 && button(review ? "Look again" : "Find doubtful labels", find, { class: "small" }),
+        hasLabels() && button(review ? "Look again" : "Find doubtful labels", find, { class: "small" }),
       ),
       h("p.soft", about),
       review?.doubtful > 0 && h("ol.suspects", review.items.slice(0, review.doubtful).map(row)),
@@ -96,7 +98,7 @@ export function reviewPanel(page) {
   async function load(status) {
     queue = status;
     draw();
-    if (!review && queue.status === "stopped" && queue.labels > 0) await find();
+    if (!review && queue.status === "stopped" && hasLabels()) await find();
   }
 
   return { element, load };

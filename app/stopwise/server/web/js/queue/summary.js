@@ -72,9 +72,9 @@ function labelsFigure({ labels, imported, items }) {
 }
 
 function toGoFigure(queue) {
-  const { forecast, settings, items, labels, imported } = queue;
+  const { forecast, settings, rows } = queue;
   if (queue.status === "stopped")
-    return figure("Left to the model", count(items - labels - imported), "items that nobody labelled");
+    return figure("Left to the model", rows ? count(rows.model) : "–", "items that nobody labelled");
   const more = labelsToGo(queue);
   const range = forecast && `90% range: ${count(forecast.low)} to ${count(forecast.high)}`;
   const budget = settings.budget !== null && `Budget: ${count(settings.budget)}`;
@@ -82,7 +82,7 @@ function toGoFigure(queue) {
 }
 
 function spentFigure({ spent, gamma, settings: { prices, goal } }) {
-  if (prices) return figure("Spent", money(spent.money), `at ${priceText(prices.label)} a label`);
+  if (prices) return figure("Spent", money(spent.money), `now ${priceText(prices.label)} a label`);
   if (goal.kind === "dataset") {
     return figure(
       "Accuracy goal",

@@ -3,10 +3,13 @@ from itertools import combinations, permutations
 import numpy as np
 import pytest
 
+from stopwise.consensus.latest import latest
 from stopwise.contract.spec import QueueSpec
+from stopwise.core.row_labels import RowLabels
 from stopwise.goals.dataset import bound
 from stopwise.goals.dataset.audit_state import AuditState
 from stopwise.queues.events import Answered, AuditSnapshot, Stage
+from stopwise.queues.known import Rows
 from stopwise.queues.state import QueueState
 
 SPEC = QueueSpec(dataset="d", classes=["right", "wrong"], goal={"kind": "dataset", "max_error": 0.2})
@@ -17,8 +20,10 @@ def mistakes_left(wrong, sample, allowed, stages, answered=None):
     arrays = np.arange(count, dtype="<i4"), np.zeros(count, "<i2"), np.ones(count, "<f4")
     frozen = AuditSnapshot(0, 0, SPEC.classes, *(a.tobytes() for a in arrays), list(sample), allowed, stages)
     sample = sample[:answered]
-    state = QueueState(SPEC, [Answered(0, item, "a1", 0, SPEC.classes[wrong[item]]) for item in sample])
-    return sum(wrong[item] for item in range(AuditState.of(state, frozen).kept) if item not in sample)
+    state = QueueState(SPEC, Rows(np.arange(count), np.full(count, -1), []), latest)
+    state.fold(Answered(0, item, "a1", 0, SPEC.classes[wrong[item]]) for item in sample)
+    kept = AuditState.of(state, frozen, RowLabels.of(state)).kept
+    return sum(wrong[item] for item in range(kept) if item not in sample)
 
 
 @pytest.mark.parametrize(("allowed", "tolerated"), [(1, 0), (2, 1), (2, 3), (3, 9)])

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from stopwise.contract.spec import QueueSpec
 from stopwise.core.pool import Features, Pool
-from stopwise.goals.dataset.audit_state import certified
+from stopwise.goals.dataset.audit_state import Ranking
 from stopwise.simulation.replay import Conditions, replay
 from stopwise.simulation.task import Task
 from tests.helpers import CLASSES, blobs
@@ -28,6 +28,6 @@ def test_every_run_ends_certified(count, spread, max_error, annotators, max_lag,
     spec = QueueSpec(dataset="d", classes=CLASSES, goal=goal, learner="adaboost", max_lag=max_lag)
     task = Task(Pool.unlabelled(Features(features.astype(np.float32))), labels)
     run = replay(task, spec, Conditions(annotators=annotators))
-    standing = certified(run.state)
+    kept = Ranking.of(run.state.snapshot).items[: run.state.certificate.figures.kept]
     assert run.reason == "certified"
-    assert {*run.state.labels, *standing.ranking.items[: standing.kept].tolist()} == set(range(count))
+    assert {*run.state.labels, *kept.tolist()} == set(range(count))

@@ -1,0 +1,44 @@
+"""A label for every row: a person's, a known one, or else the model's."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stopwise.core.learning import NO_LABEL
+from stopwise.core.pool import Floats, Indices, Pool
+from stopwise.core.row_labels import HUMAN, MODEL, RowLabels
+from stopwise.exports.predictor import Predictor
+from stopwise.queues.state import QueueState
+
+
+class PoolLabels:
+    def __init__(
+        self, pool: Pool, state: QueueState, predictor: Predictor | None, final: tuple[Indices, Floats] | None
+    ) -> None:
+        """A goal's `final` predictions take the place of the predictor's, which then only marks junk."""
+        self._pool, self._predictor, self._final = pool, predictor, final
+        self._labels = RowLabels.of(state)
+        self._has_junk = bool(state.answers.counts[None])
+
+    def __len__(self) -> int:
+        return len(self._labels.codes)
+
+    def part(self, rows: slice) -> dict[str, NDArray[Any]]:
+        """What `Predictor.predict` gives, and each row's `source` as an index."""
+        label, source = self._labels.codes[rows].copy(), self._labels.sources[rows]
+        found: dict[str, NDArray[Any]] = {"label": label, "source": source, "confidence": np.ones(len(label))}
+        if self._has_junk:
+            found["unnameable"] = (source == HUMAN) & (label == NO_LABEL)
+
+        by_model, features = source == MODEL, self._pool.features
+        items, spread = np.unique(self._pool.duplicates[rows][by_model], return_inverse=True)
+        if self._final:
+            label[by_model], confidence = (column[rows][by_model] for column in self._final)
+            found["confidence"][by_model] = confidence.round(6)
+            if self._has_junk and self._predictor:
+                found["unnameable"][by_model] = self._predictor.is_junk(features, items)[spread]
+        elif self._predictor:
+            for name, values in self._predictor.predict(features, items).items():
+                found[name][by_model] = values[spread]
+        return found

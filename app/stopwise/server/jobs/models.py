@@ -1,0 +1,44 @@
+"""A queue's present model, as users download it."""
+
+from collections.abc import Callable
+from typing import IO
+
+import numpy as np
+
+from stopwise.exports.card import Card
+from stopwise.exports.model import SavedModel
+from stopwise.exports.predictor import Predictor
+from stopwise.features.dataset import Encoder
+from stopwise.goals.audits import CONFIDENCE, findings
+from stopwise.server.jobs.context import TrainingContext
+from stopwise.server.store import log, queues
+
+
+def model_writer(context: TrainingContext) -> Callable[[IO[bytes]], None]:
+    state, spec, training = context.state, context.state.spec, context.train()
+    with context.app.database.read() as connection:
+        found = queues.find(connection, id=context.id)
+    if not found:
+        raise log.QueueGone
+    counts = np.bincount(training.labels, minlength=training.classes).tolist()
+    error = context.engine.assess(state).outlook.now
+    card = Card(
+        queue=found[0].name,
+        dataset=spec.dataset,
+        kind=context.manifest.kind,
+        learner=spec.learner,
+        class_counts=dict(zip(spec.classes, counts, strict=True)),
+        human_labels=int(np.isin(training.items, list(state.labels.keys() - state.held_out)).sum()),
+        unnameable=len(training.refused),
+        mistake_weights=spec.mistake_weights,
+        expected_error={"mean": error.mean, "low": error.low, "high": error.high},
+        audit=findings(state.audit, CONFIDENCE).model_dump(mode="json") if state.audit else None,
+    )
+    encoder = Encoder(context.manifest.recipe, context.app.blobs.arrays(context.manifest.encoder))
+    saved = SavedModel(card, encoder, Predictor.of(training))
+    return lambda file: saved.write(file, training.features)
+
+
+def keep_model(context: TrainingContext) -> str | None:
+    """Store it for as long as the queue lives, since later labels, items or releases would give another."""
+    return context.app.blobs.put(context.id, model_writer(context)) if context.state.spec.classes else None

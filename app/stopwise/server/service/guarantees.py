@@ -1,0 +1,69 @@
+"""A queue's certificates, and the choice among its audits."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from stopwise.contract.certificates import Audit, Certificate, Superseded
+from stopwise.contract.spec import DatasetGoal
+from stopwise.errors import Conflict, NotFound
+from stopwise.queues.dispatch import Dispatcher
+from stopwise.queues.guarantees import CertificateRecord
+from stopwise.server.service.session import QueueSession
+
+Kept = TypeVar("Kept", Audit, Certificate)
+
+
+def certificates(session: QueueSession) -> list[Certificate]:
+    def view(dispatcher: Dispatcher) -> list[Certificate]:
+        goal = dispatcher.state.spec.goal
+        if not isinstance(goal, DatasetGoal):
+            raise Conflict("not_certified", "Only a queue whose goal is the data set has a certificate.")
+        return [_certificate(goal, record) for record in dispatcher.state.certificates]
+
+    return session.read(view)
+
+
+def standing_certificate(kept: Sequence[Certificate]) -> Certificate:
+    if not kept or kept[-1].superseded:
+        detail = "The data set is not certified now. Label until the queue stops."
+        raise Conflict("not_certified", detail + _earlier(kept, "certificates"))
+    return kept[-1]
+
+
+def standing_audit(kept: Sequence[Audit]) -> Audit:
+    if not kept or kept[-1].superseded:
+        raise NotFound(
+            "no_audit", "The present model has no audit. POST here to start one." + _earlier(kept, "audits")
+        )
+    return kept[-1]
+
+
+def numbered(kept: Sequence[Kept], number: int) -> Kept:
+    if number > len(kept):
+        raise NotFound("unknown_guarantee", f"There is no number {number}; the queue has {len(kept)}.")
+    return kept[number - 1]
+
+
+def _earlier(kept: Sequence[Kept], route: str) -> str:
+    if not kept or not (superseded := kept[-1].superseded):
+        return ""
+    return f" {kept[-1].name!r} is superseded, and kept at {route}/{kept[-1].number}. {superseded.reason}"
+
+
+def _certificate(goal: DatasetGoal, record: CertificateRecord) -> Certificate:
+    figures = record.figures
+    return Certificate(
+        number=record.number,
+        name=f"Certificate {record.number}",
+        created_at=datetime.fromtimestamp(figures.at, UTC),
+        superseded=Superseded.model_validate(record.end._asdict()) if record.end else None,
+        statement=f"With {goal.confidence * 100:g}% confidence, at most {figures.allowed} of the "
+        f"{figures.items} exported labels ({goal.max_error * 100:g}%) are wrong. Wrong means that the "
+        "annotators would have answered that row otherwise: their own mistakes are not counted.",
+        max_error=goal.max_error,
+        confidence=goal.confidence,
+        log_length=record.log_length,
+        audits=record.audits,
+        **{name: getattr(figures, name) for name in figures.__struct_fields__ if name != "at"},
+    )
