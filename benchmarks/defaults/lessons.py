@@ -13,7 +13,7 @@ from stopwise.stopping._auto.prior import enriched, horizons, to_level
 GAMMAS = np.geomspace(6e-3, 2e-5, 9)
 PRACTICE_RUNS = 1_015
 _SEEDS = {"defaults": 4, "random": 2}
-_NOT_INPUTS = {"size", "seen", "unit"}
+_NOT_INPUTS = {"alike", "size", "seen", "unit"}
 
 
 @dataclass(frozen=True)

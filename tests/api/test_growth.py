@@ -66,6 +66,7 @@ def test_the_estimate_follows_a_pool_that_turns_harder(http, method):
     assert np.median(list(map(int, asked[:10]))) >= 400
     after = stop["expected_error"]
     assert before["high"] < after["low"] < 0.4 < after["high"]
+    assert after["mean"] == pytest.approx(0.4, abs=0.13)
 
 
 def test_new_items_withdraw_a_certificate(http):

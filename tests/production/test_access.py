@@ -93,7 +93,14 @@ def test_a_role_may_call_its_routes_and_no_others(server, http, new_queue, role)
 
     def call(route, queue):
         verb, path = route.split()
-        names = {"queue": queue.name, "name": "absent", "token_id": "0" * 16, "item": 0, "position": 0}
+        names = {
+            "queue": queue.name,
+            "name": "absent",
+            "token_id": "0" * 16,
+            "item": 0,
+            "position": 0,
+            "number": 1,
+        }
         body = None if verb in ("GET", "DELETE") else BODIES.get(route, {})
         reply = caller.request(verb, path.format(**names), params={"seconds": 0}, json=body)
         assert reply.status_code < 500, (route, reply.text)

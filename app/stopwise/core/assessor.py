@@ -16,6 +16,9 @@ from stopwise.queues.events import Measured
 from stopwise.queues.results import Assessment, Outlook
 from stopwise.queues.state import Edit, QueueState
 
+_PATIENCE = 12
+"""After so many other labels in a row, the draws that a rule wants are taken to have run out."""
+
 
 class Assessor:
     """Reads only what is new, unless a correction or a new setting makes it start again.
@@ -41,7 +44,7 @@ class Assessor:
 
     @property
     def needs_draws(self) -> bool:
-        return not self._evidence.is_fair
+        return not self._evidence.is_fair or self._lacks_draws
 
     def assess(self, state: QueueState, *, anew: bool = False) -> Assessment:
         """With `anew`, an earlier stop holds only if the rule says so now too."""
@@ -74,13 +77,20 @@ class Assessor:
 
     def _restart(self, state: QueueState) -> None:
         spec = self._spec or state.spec
-        self._rule = self._make_rule(Terms(spec, self._sampler.round_size, self._pool_size))
+        self._rule = self._make_rule(
+            Terms(spec, self._sampler.round_size, self._pool_size, state.additions[:])
+        )
         self._has_gauge = self._rule.gauge() is not None
         self._codes = {name: code for code, name in enumerate(spec.classes)}
         known = state.known.counts(())
-        self._tally = Tally(np.array([known[name] for name in spec.classes], np.int64), size=known.total())
+        self._tally = Tally(
+            np.array([known[name] for name in spec.classes], np.int64),
+            size=known.total(),
+            known=known.total(),
+        )
         self._evidence = Evidence(self._pool, state, self._sampler)
-        self._read = self._measured = self._awaited = self._decided = 0
+        self._read = self._measured = self._awaited = self._decided = self._undrawn = 0
+        self._lacks_draws = False
         self._stopped_at: int | None = None
         # Free labels are no evidence, so alone they cannot show that more would be useless.
         if not state.known:
@@ -111,9 +121,11 @@ class Assessor:
             return
         if (replaced := state.known.get(label.item)) and self._pool.duplicates[label.item] == label.item:
             tally.size -= 1
+            tally.known -= 1
             tally.class_counts[self._codes[replaced]] -= 1
         draw = state.draws.get(label.item)
         is_evidence = draw is not None and self._evidence.admits(label, draw)
+        self._undrawn = 0 if is_evidence else self._undrawn + self._lacks_draws
         if label.name is None:
             tally.refused += 1
             return
@@ -128,7 +140,11 @@ class Assessor:
 
     def _check(self) -> None:
         may_stop = self._stopped_at is None and self._rule.terms.spec.goal.stops_on_price
-        if may_stop and self._evidence.is_fair and self._rule.should_stop(self._tally):
+        if not may_stop:
+            return
+        is_due = self._evidence.is_fair and self._rule.should_stop(self._tally)
+        self._lacks_draws = is_due and self._undrawn < _PATIENCE and self._rule.draws_wanted(self._tally) > 0
+        if is_due and not self._lacks_draws:
             self._stopped_at, self._decided = self._tally.paid, self._read
 
     def _decide_anew(self) -> None:

@@ -1,7 +1,7 @@
 """What a stop rule must do, and what it is told."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +11,7 @@ from stopwise.core.metrics import Metric, metric_of
 from stopwise.core.pool import Indices
 from stopwise.queues.events import Measured
 from stopwise.queues.results import Outlook
+from stopwise.queues.state import Addition
 
 Gauge = Callable[[Training], dict[str, float]]
 """Reads named signals off a new model. They are logged, and come back through `StopRule.notice`."""
@@ -21,6 +22,7 @@ class Terms:
     spec: QueueSettings
     round_size: int
     pool_size: int
+    additions: Sequence[Addition] = ()
 
     @cached_property
     def metric(self) -> Metric:
@@ -49,6 +51,8 @@ class Tally:
     """Training labels, imported ones included."""
     paid: int = 0
     refused: int = 0
+    known: int = 0
+    """Of `size`, the labels that came from a file or an import."""
 
 
 class StopRule(ABC):
@@ -67,6 +71,10 @@ class StopRule(ABC):
 
     def notice(self, measured: Measured) -> None:  # noqa: B027 - only rules with a gauge need it
         """Take in signals. In a simulation they may include, or be only, those of other rules."""
+
+    def draws_wanted(self, tally: Tally) -> int:
+        """How many more random draws its estimate needs before a stop, if they can be had."""
+        return 0
 
     @abstractmethod
     def should_stop(self, tally: Tally) -> bool: ...

@@ -26,6 +26,15 @@ class Edit(NamedTuple):
     """Only a measurement that has seen this much of the log can decide it."""
 
 
+class Addition(NamedTuple):
+    """Of items, to a queue that had labels."""
+
+    share: float
+    """Of the pool that it made."""
+    labels: int
+    """At the time."""
+
+
 class Replaced(NamedTuple):
     """A label that stood from one event to another."""
 
@@ -71,6 +80,7 @@ class QueueState:
         self.checks: dict[int, events.DrawRecord] = {}
         self.random_draws = 0
         self.first_size = self.known.size
+        self.additions: list[Addition] = []
         self.draws_at_growth = 0
 
         self.audits: list[AuditRecord] = []
@@ -184,9 +194,7 @@ class QueueState:
             case events.Paused():
                 self.paused = event.paused
             case events.Grown():
-                self.known.grow(event.items, self.current_name)
-                self.draws_at_growth = len(self.draws)
-                self._edit(Input.POOL)
+                self._grow(event)
             case events.AuditSnapshot():
                 self.last_snapshot = event
                 self.snapshots.append(self.head)
@@ -308,6 +316,13 @@ class QueueState:
         self._imported += len(event.labels)
         self.trail.append(event)
         self._edit(Input.HISTORY, Input.TRAINING)
+
+    def _grow(self, event: events.Grown) -> None:
+        if labels := self.class_counts().total():
+            self.additions.append(Addition(1 - event.before / event.items, labels))
+        self.known.grow(event.items, self.current_name)
+        self.draws_at_growth = len(self.draws)
+        self._edit(Input.POOL)
 
     def _change(self, settings: dict[str, Any]) -> None:
         before, self.spec = self.spec, self.spec.changed(settings)

@@ -14,9 +14,14 @@ from stopwise.stopping._auto.belief import Belief, Draws
 from stopwise.stopping._auto.prior import Forecast, horizons, shipped
 from stopwise.stopping._auto.signals import Reader
 
-_AUDIT_LABELS = 20
-_AUDIT_COST = 0.01
-"""Imported labels may miss part of the pool, so some are bought first, within both of these limits."""
+_CHECK_DRAWS = 60
+"""The most random draws that a run buys before it stops, if it is unlike those that the prior knows."""
+_CHECK_COST, _CHECK_SHARE = 0.01, 0.06
+"""They may cost so much, or this share of the error if that is more."""
+_STRANGE_SHARE = 0.4
+"""With this share of labels imported, or of items added or alike, a run is wholly unlike them."""
+_MISLED = (0.95, 0.8, 0.25)
+"""For each of those, the chance that the forecast is then misled."""
 _DECAY = 1.5
 """A label's gain falls about as this power of the labels so far."""
 _TO_GO_SPREAD = 0.75
@@ -31,7 +36,10 @@ class Auto(StopRule):
         super().__init__(terms)
         self._gamma = terms.spec.label_price
         self._draws_are_fair = not methods.load("sampling", terms.spec.sampling).picks_are_evidence
-        self._draws = Draws()
+        self._added = 1 - math.prod(1 - addition.share for addition in terms.additions)
+        # After many items are added, the model has to learn much of the pool anew.
+        starts = (addition.labels * min(addition.share / _STRANGE_SHARE, 1) for addition in terms.additions)
+        self._draws = Draws(origin=max(starts, default=0))
         self._forecast: Forecast | None = None
         self._belief: Belief | None = None
         self._past: dict[int, CurvePoint] = {}
@@ -70,13 +78,13 @@ class Auto(StopRule):
         # The forecast is stale: a class has turned up since, or labels that it rests on were withdrawn.
         if seen > forecast.seen or tally.size < forecast.size:
             return False
-        return not self._audit_left(tally) and self._best_rate(forecast, tally) < self._price(tally)
+        return self._best_rate(forecast, tally) < self._price(tally)
 
     def outlook(self, tally: Tally) -> Outlook:
         forecast, size = self._forecast, tally.size
         if not forecast:
             return self._blind_outlook(tally)
-        belief = Belief(forecast, self._draws)
+        belief = Belief(forecast, self._draws, float((self._strangeness(tally) * _MISLED).max()))
         unseen = self._unseen_share(tally)
         start = forecast.unit * (unseen + (1 - unseen) * np.array([belief.mean, *belief.interval()]))
         ahead, gains = horizons(forecast.size), self._gains(forecast, tally)
@@ -135,10 +143,22 @@ class Auto(StopRule):
             return 0.0
         return (int(np.count_nonzero(tally.class_counts == 1)) + 0.5) / (tally.size + 1)
 
-    def _audit_left(self, tally: Tally) -> int:
-        if tally.size <= tally.paid - tally.refused:
-            return 0
-        return max(min(_AUDIT_LABELS, int(_AUDIT_COST / self._gamma)) - tally.paid, 0)
+    def _strangeness(self, tally: Tally) -> Floats:
+        """Each up to 1. Imports may be wrong, alike items of any class, added ones of another kind."""
+        shares = [
+            tally.known / max(tally.size, 1),
+            self._forecast.alike if self._forecast else 0,
+            self._added,
+        ]
+        return np.array([min(share / _STRANGE_SHARE, 1.0) for share in shares])
+
+    def draws_wanted(self, tally: Tally) -> int:
+        error = self._belief.mean if self._belief else 0
+        affordable = max(_CHECK_COST, _CHECK_SHARE * error) / (self._gamma or 1e-9)
+        # The smaller an error, the fewer draws it takes to pin it down to a tenth.
+        useful = max(_CHECK_DRAWS * 4 * error * (1 - error), _CHECK_DRAWS / 3)
+        wanted = float(self._strangeness(tally).max()) * min(useful, affordable)
+        return max(round(wanted - self._draws.worth(tally.size)), 0) if self._draws_are_fair else 0
 
     def _labels_to_go(self, best: int, tally: Tally) -> tuple[int, int, int] | None:
         """`best` is where the expected cost is least."""
@@ -151,7 +171,7 @@ class Auto(StopRule):
             min(round(per_label * max((size + best) * math.exp(shift) - size, 0)), left)
             for shift in (0, -spread, spread)
         )
-        least = 0 if self.should_stop(tally) else min(max(self._audit_left(tally), 1), left)
+        least = min(max(self.draws_wanted(tally), 0 if self.should_stop(tally) else 1), left)
         return max(likely, least), max(low, least), max(high, least)
 
     def _blind_outlook(self, tally: Tally) -> Outlook:

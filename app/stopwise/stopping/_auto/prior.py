@@ -79,7 +79,7 @@ class Prior:
         row = np.array([[signals.get(name, np.nan) for name in self.names.tolist()]])
         level, log_deviation, *log_drops = self.outputs(self.inputs(row))[0]
         gains = {f"gain_{at}": gain for at, gain in enumerate(np.exp(log_drops).cumsum())}
-        kept = {name: signals[name] for name in ("size", "seen", "unit")}
+        kept = {name: signals[name] for name in ("size", "seen", "unit", "alike") if name in signals}
         forecast = {**kept, "level": level, "deviation": np.exp(log_deviation), **gains}
         return {f"auto_{name}": float(f"{value:.6g}") for name, value in forecast.items()}
 
@@ -101,6 +101,8 @@ class Forecast:
     deviation: float
     gains: tuple[float, ...]
     """The expected drop in error at each of `horizons(size)`."""
+    alike: float = 0.0
+    """The share of distinct items whose features equal another's."""
 
     @classmethod
     def logged(cls, signals: Mapping[str, float]) -> "Forecast":
@@ -108,4 +110,4 @@ class Forecast:
             signals[f"auto_{name}"] for name in ("size", "seen", "unit", "level", "deviation")
         )
         gains = tuple(signals[f"auto_gain_{at}"] for at in range(len(STRETCHES)))
-        return cls(int(size), int(seen), rest[0], rest[1], rest[2], gains)
+        return cls(int(size), int(seen), rest[0], rest[1], rest[2], gains, signals.get("auto_alike", 0.0))

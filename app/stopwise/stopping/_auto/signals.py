@@ -41,7 +41,7 @@ class Reader:
     def __init__(self) -> None:
         self._snapshots: dict[bytes, _Snapshot] = {}
         self._last: tuple[bytes, dict[str, float]] = (b"", {})
-        self._neighbours: tuple[bytes, Indices] | None = None
+        self._neighbours: tuple[bytes, Indices, float] | None = None
 
     def __call__(self, training: Training) -> dict[str, float]:
         """The signals of the last checkpoint; none until it has two classes."""
@@ -62,15 +62,18 @@ class Reader:
         self._snapshots[_key(training, size)] = snapshot
         return snapshot, probabilities
 
-    def _neighbours_in_probe(self, training: Training) -> Indices:
+    def _neighbours_in_probe(self, training: Training) -> tuple[Indices, float]:
+        """Each item's nearest ones, and the share of items that the features cannot tell from another."""
         probe = training.order[:_PROBE]
         if not self._neighbours or self._neighbours[0] != probe.tobytes():
             points = scaling_of(training.features)(training.features, probe)
             gaps = squared_distances(points, points)
             np.fill_diagonal(gaps, np.inf)
             count = min(_NEIGHBOURS, len(probe) - 1)
-            self._neighbours = probe.tobytes(), np.argpartition(gaps, count - 1, axis=1)[:, :count].copy()
-        return self._neighbours[1]
+            nearest = np.argpartition(gaps, count - 1, axis=1)[:, :count].copy()
+            distinct = len({row.tobytes() for row in training.features.matrix[probe]})
+            self._neighbours = probe.tobytes(), nearest, 1 - distinct / len(probe)
+        return self._neighbours[1:]
 
     def _read(self, training: Training, sizes: list[int]) -> dict[str, float]:
         size, metric = sizes[-1], training.metric
@@ -85,7 +88,9 @@ class Reader:
         chosen = np.bincount(now.choices) / len(now.choices)
         free = ~np.isin(training.order[:_PROBE], items)
         risks = (now.risks[free] if free.any() else now.risks) / unit
+        neighbours, alike = self._neighbours_in_probe(training)
         signals = {
+            "alike": alike,
             "size": size,
             "unit": unit,
             "seen": len(seen),
@@ -103,7 +108,7 @@ class Reader:
             "risk": _log(risks.mean()),
             "typical_risk": _log(np.median(risks)),
             # A boundary that runs through gaps in the pool is likely to be right, and to stay.
-            "cut": _log(np.mean(now.choices[self._neighbours_in_probe(training)] != now.choices[:, None])),
+            "cut": _log(np.mean(now.choices[neighbours] != now.choices[:, None])),
             "doubtful": _log(np.mean(risks > 0.3)),
         }
         for name, back in zip(("near", "far"), _LOOKS_BACK, strict=True):
