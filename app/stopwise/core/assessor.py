@@ -13,8 +13,9 @@ from stopwise.core.sampler import Sampler
 from stopwise.queues import versions
 from stopwise.queues.answers import Label
 from stopwise.queues.events import Measured
+from stopwise.queues.records import Edit
 from stopwise.queues.results import Assessment, Outlook
-from stopwise.queues.state import Edit, QueueState
+from stopwise.queues.state import QueueState
 
 _PATIENCE = 12
 """After so many other labels in a row, the draws that a rule wants are taken to have run out."""

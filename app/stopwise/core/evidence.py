@@ -16,7 +16,8 @@ from stopwise.core.pool import Pool
 from stopwise.core.sampler import Sampler
 from stopwise.queues.answers import Label
 from stopwise.queues.events import DrawRecord
-from stopwise.queues.state import Edit, QueueState
+from stopwise.queues.records import Edit
+from stopwise.queues.state import QueueState
 from stopwise.queues.versions import Input
 
 _LEAST_HEAD = 20

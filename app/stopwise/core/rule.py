@@ -10,8 +10,8 @@ from stopwise.core.learning import Training
 from stopwise.core.metrics import Metric, metric_of
 from stopwise.core.pool import Indices
 from stopwise.queues.events import Measured
+from stopwise.queues.records import Addition
 from stopwise.queues.results import Outlook
-from stopwise.queues.state import Addition
 
 Gauge = Callable[[Training], dict[str, float]]
 """Reads named signals off a new model. They are logged, and come back through `StopRule.notice`."""
@@ -31,7 +31,7 @@ class Terms:
 
 @dataclass(frozen=True, slots=True)
 class Observation:
-    """An answer beside the prediction that was stamped when its item was drawn."""
+    """An answer beside the prediction that was recorded when its item was drawn."""
 
     actual: int
     predicted: int | None

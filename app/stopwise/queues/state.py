@@ -2,9 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from math import inf
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from msgspec.structs import replace
 
@@ -15,40 +14,8 @@ from stopwise.queues.classes import settings_after_merge
 from stopwise.queues.guarantees import AuditRecord, CertificateRecord, End
 from stopwise.queues.known import KnownLabels, Rows
 from stopwise.queues.leases import Leases
+from stopwise.queues.records import Activity, Addition, Edit, Replaced
 from stopwise.queues.versions import Input, Versions
-
-
-class Edit(NamedTuple):
-    """Something other than an answer that was asked for. After it, a stop is decided anew."""
-
-    seq: int
-    model_version: int
-    """Only a measurement that has seen this much of the log can decide it."""
-
-
-class Addition(NamedTuple):
-    """Of items, to a queue that had labels."""
-
-    share: float
-    """Of the pool that it made."""
-    labels: int
-    """At the time."""
-
-
-class Replaced(NamedTuple):
-    """A label that stood from one event to another."""
-
-    item: int
-    name: str | None
-    start: int
-    end: int
-
-
-@dataclass(slots=True)
-class Activity:
-    last_seen: float = 0
-    skips: int = 0
-    undos: int = 0
 
 
 class QueueState:
@@ -200,27 +167,18 @@ class QueueState:
                 self.snapshots.append(self.head)
                 self._note(Input.SAMPLE)
             case events.Certified():
-                number, model = (
-                    len(self.certificates) + 1,
-                    self.last_snapshot.model if self.last_snapshot else None,
-                )
-                self.certificates.append(
-                    CertificateRecord(number, self.head, self.head, event, len(self.snapshots), model)
-                )
-                self._note(Input.SAMPLE)
+                self._certify(event)
             case events.HeldOut():
                 self._start_audit(event)
             case events.Cancelled():
                 self._end_audit(End(event.at, "It was cancelled."))
             case events.Superseded():
                 self._end_audit(End(event.at, event.reason))
-                if self.certificate:
-                    self.certificate.end = End(event.at, event.reason)
-                    self._note(Input.SAMPLE)
+                self._end_certificate(End(event.at, event.reason))
         if (audit := self.audit) and (cause := self.versions.outdated(audit.seq, versions.AUDIT)):
             self._end_audit(End(event.at, cause.value))
         if (last := self.certificate) and (cause := self.versions.outdated(last.seq, versions.CERTIFICATE)):
-            last.end = End(event.at, cause.value)
+            self._end_certificate(End(event.at, cause.value))
 
     def _note(self, *inputs: Input) -> None:
         self.versions.note(self.head, *inputs)
@@ -254,6 +212,7 @@ class QueueState:
         answer = Answer(
             event.annotator, event.label, event.at, self.head, self.head, price, was_asked, seconds, False
         )
+        had_reference = self.has_reference(item)
         self.answers.add(item, answer)
         self.leases.close(item)
         self.last_edit[item] = event
@@ -265,8 +224,8 @@ class QueueState:
             self._note(*self._inputs_of(item))
             if not was_asked:
                 self._edit()
-        elif not self._note_correction(item, before) and was_asked:
-            self._note(Input.LABELS)  # It was asked again, and is now a reference.
+        elif not self._note_correction(item, before) and not had_reference:
+            self._note(Input.LABELS)  # The same label, but now a reference.
 
     def _undo(self, event: events.Undone) -> None:
         item, before = event.item, self._reading(event.item)
@@ -357,6 +316,18 @@ class QueueState:
             self.audit.rename(old, new)
         elif self.certificate:
             self.certificate.log_length = self.head
+
+    def _certify(self, figures: events.Certified) -> None:
+        number, model = len(self.certificates) + 1, self.last_snapshot.model if self.last_snapshot else None
+        self.certificates.append(
+            CertificateRecord(number, self.head, self.head, figures, len(self.snapshots), model)
+        )
+        self._note(Input.SAMPLE)
+
+    def _end_certificate(self, end: End) -> None:
+        if self.certificate:
+            self.certificate.end = end
+            self._note(Input.SAMPLE)
 
     def _start_audit(self, sample: events.HeldOut) -> None:
         self._end_audit(End(sample.at, "Another audit began."))

@@ -41,4 +41,7 @@ def model_writer(context: TrainingContext) -> Callable[[IO[bytes]], None]:
 
 def keep_model(context: TrainingContext) -> str | None:
     """Store it for as long as the queue lives, since later labels, items or releases would give another."""
-    return context.app.blobs.put(context.id, model_writer(context)) if context.state.spec.classes else None
+    if not context.state.spec.classes:
+        return None
+    context.app.blobs.keep(context.id)
+    return context.app.blobs.put(context.id, model_writer(context))

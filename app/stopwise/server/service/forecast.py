@@ -1,6 +1,7 @@
 """How many more labels a queue will ask for, and the curve behind that. For status and what-if alike."""
 
 import time
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -61,7 +62,9 @@ def _to_audit(state: QueueState) -> int:
 
 def _room(state: QueueState, distinct: int) -> int:
     """The most labels that the budget and the pool allow."""
-    answered = np.unique(state.known.rows.duplicates[np.fromiter(state.labels, np.int64, len(state.labels))])
+    answered: Collection[int] = state.labels
+    if distinct < state.known.size:
+        answered = set(state.known.rows.duplicates[list(answered)].tolist())
     unlabelled = distinct - len(answered) - state.known.counts(answered).total()
     return int(max(min(max(unlabelled, len(state.leases.pending)), state.budget_left), 0))
 

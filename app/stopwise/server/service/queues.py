@@ -1,7 +1,6 @@
 """Making, changing and deleting queues."""
 
 import time
-from contextlib import suppress
 from uuid import uuid4
 
 from stopwise.contract.queues import ImportResult, LabelImport, QueueChange
@@ -16,7 +15,6 @@ from stopwise.queues.events import Changed
 from stopwise.server.service.datasets import require_ready
 from stopwise.server.service.session import QueueSession
 from stopwise.server.store import log, queues
-from stopwise.server.store.blobs import BlobsUnreachable
 from stopwise.server.store.context import AppContext
 from stopwise.server.store.manifest import Manifest
 
@@ -85,5 +83,4 @@ def import_labels(session: QueueSession, request: LabelImport) -> ImportResult:
 def remove(session: QueueSession) -> None:
     with session.app.database.write() as connection:
         queues.remove(connection, session.id)
-    with suppress(BlobsUnreachable):  # Tidying gets to them later.
-        session.app.blobs.delete(session.id)
+    session.app.blobs.delete(session.id)

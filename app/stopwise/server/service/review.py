@@ -10,7 +10,7 @@ import numpy as np
 from stopwise.consensus.annotators import AnnotatorStats, annotator_stats, is_reviewed
 from stopwise.contract.results import Annotator, Review, Suspect
 from stopwise.queues.dispatch import Dispatcher
-from stopwise.queues.state import Activity
+from stopwise.queues.records import Activity
 from stopwise.server.service.labelling import show
 from stopwise.server.service.session import QueueSession
 
