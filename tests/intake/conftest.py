@@ -1,6 +1,8 @@
 import pytest
 
 from stopwise.contract.datasets import ReadOptions
+from stopwise.features.dataset import Context
+from stopwise.features.growth import extend
 from stopwise.features.reading import encode, prepare
 
 
@@ -17,6 +19,11 @@ def blob(tmp_path):
 @pytest.fixture
 def read(blob):
     return lambda content, filename="", **options: prepare(blob(content), filename, ReadOptions(**options))
+
+
+@pytest.fixture
+def add(blob):
+    return lambda old, content, **options: extend(old, blob(content), "", ReadOptions(**options), Context())
 
 
 @pytest.fixture

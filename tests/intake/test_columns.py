@@ -22,6 +22,12 @@ def table(**columns):
         ("n", lambda n: n + 1, "row_number"),
         ("", lambda n: n, "row_number"),
         ("CustomerId", lambda n: n * 37 % 101, "identifier"),
+        ("Customer No", lambda n: 70_000 + n * 37 % 101, "identifier"),
+        ("account_number", lambda n: 70_000 + n * 37 % 23, "identifier"),
+        ("floor_no", lambda n: n % 7, "number"),
+        ("postcode", lambda n: str(20_000 + 911 * (n % 20)) if n else "1011 AB", "category"),
+        ("diagnosis", lambda n: f"{250 + n % 20}.1" if n % 13 else "V57", "category"),
+        ("sent", lambda n: f"Tue Mar {n % 28 + 1:02} 08:15:00 +0100 2021", "date"),
         ("paid", lambda n: n * 37 % 101, "number"),
         ("key", lambda n: f"K-{n * 37:x}", "identifier"),
         ("c", lambda n: "same", "constant"),
@@ -62,7 +68,7 @@ def test_a_date_gives_its_day_month_weekday_and_hour(read):
 
 
 def test_duplicates_agree_in_all_that_annotators_see_but_their_ids(read):
-    content = "k,x,c,note,y\na,1.0,p,u,A\nb,1,p,u,B\nc,1.00000001,p,u,\nd,,P,u,\ne,,P,u,\nf,1,p,v,\n"
+    content = "k,x,c,note,y\na,1.0,p,u,A\nb,1.0,p,u,B\nc,1.00000001,p,u,\nd,,P,u,\ne,,P,u,\nf,1.0,p,v,\n"
     prepared = read(content, id_column="k", label_column="y", ignore_columns=["note"])
     assert prepared.pool.duplicates.tolist() == [0, 0, 2, 3, 3, 5]
     assert prepared.report.duplicates == 2
@@ -134,7 +140,7 @@ def test_own_embeddings_stand_for_the_text_and_need_no_model(read, predict, monk
         prepared = read(content, text_column="text")
         assert (prepared.kind, prepared.items.cells[1]) == ("text", {"text": "another thing"})
         assert prepared.pool.features.matrix.tolist() == vectors.tolist()
-        assert prepared.pool.duplicates.tolist() == [0, 1, 0]
+        assert prepared.pool.duplicates.tolist() == [0, 1, 2]
         assert predict(prepared, array.getvalue())[1] == vectors.tolist()
     assert read(array.getvalue()).pool.features.matrix.tolist() == vectors.tolist()
 

@@ -121,7 +121,7 @@ def test_the_quick_reader_agrees_with_the_careful_one(monkeypatch, pieces):
 
     quick = outcome()
     with monkeypatch.context() as patch:
-        patch.setattr(delimited, "_read_quickly", lambda *_: None)
+        patch.setattr(delimited, "_read_quickly", lambda *_, **__: None)
         assert outcome() == quick
 
 

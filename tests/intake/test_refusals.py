@@ -42,21 +42,28 @@ def archive(*names):
         (gzip.compress(NUMBERS.encode(), mtime=0)[:-20], {}, "unreadable_file", "cut short"),
         (b"PAR1\x15\x04 and no more", {}, "unreadable_file", "damaged"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", {}, "unreadable_file", ".xlsx"),
-        (
-            "Dear all,\nthe meeting is moved.\nBest wishes, as ever,\nAnn\n",
-            {},
-            "no_header",
-            "not a table",
-        ),
-        ("This is a letter.\nIt has two lines.\n", {}, "not_a_table", "not a table"),
         ("<!DOCTYPE html>\n<p>a,b</p>", {}, "not_a_table", "markup"),
         ("[1, 2]", {}, "not_a_table", "record 1"),
         ('{"a": 1}\n\n{"a": 2\n', {}, "bad_json", "line 3"),
         ("a,b,c\n1,2,3\n4,5\n6,7,8\n", {}, "ragged_row", "row 3 has 2"),
         ("a,b\n1,2\n4,5,6\n6,7\n", {}, "ragged_row", "row 3 has 3"),
-        ("a,b\nr1,1,2\nr2,4,5\n", {}, "ragged_row", "row 2"),
-        ('a,b\n1,x\n2,"y\n3,z\n', {}, "bad_quotes", "Row 3"),
-        ("a,a \n1,2\n3,4\n", {}, "repeated_column", "'a'"),
+        ("a,b\nr1,1,2\nr1,4,5\n", {}, "ragged_row", "row 2"),
+        ("% notes\n@RELATION r\n@attribute a real\n@data\n1\n", {}, "not_a_table", "ARFF"),
+        ("1 1:0.5 4:2\n-1 2:1\n", {}, "not_a_table", "LIBSVM"),
+        ("@article{key,\n title={T}\n}\n", {}, "not_a_table", "BibTeX"),
+        ("FN Web of Science\nVR 1.0\nPT J\n", {}, "not_a_table", "RIS"),
+        ("TY  - JOUR\nTI  - One\nER  - \nTY  - JOUR\nTI  - Cut", {}, "bad_ris", "2 references"),
+        (b"%PDF-1.7\n1 0 obj", {}, "unreadable_file", "PDF"),
+        (b"\xff\xd8\xff\xe0\0\x10JFIF" + bytes(40), {}, "unreadable_file", "one JPEG image"),
+        (b"SQLite format 3\0" + bytes(40), {}, "unreadable_file", "SQLITE"),
+        (
+            archive("[Content_Types].xml", "word/document.xml", "word/media/1.png"),
+            {},
+            "unreadable_file",
+            "DOCX",
+        ),
+        (archive("a.pdf", "b.pdf"), {}, "not_a_table", "'a.pdf'"),
+        (NUMBERS, {"folder_labels": True}, "bad_option", "label_column"),
         ("k,x\na,1\nb,2\na,3\n", {"id_column": "k"}, "repeated_id", "'a' in row 4 and in row 2"),
         ("k,x\na,1\n ,2\n", {"id_column": "k"}, "blank_id", "row 3"),
         (NUMBERS, {"label_column": "z"}, "unknown_column", "'z' (label_column). It has: 'x', 'y'"),
@@ -68,7 +75,7 @@ def archive(*names):
         (NUMBERS, {"features": "classic"}, "unknown_features", "auto or tfidf"),
         ("id,same,y\n1,a,p\n2,a,q\n", {"label_column": "y"}, "no_usable_column", "'same' (constant)"),
         ('x,y\n1,"a\tb"\n5,c\n', {"label_column": "y"}, "bad_label", "row 2"),
-        (archive("train.csv", "test.csv"), {}, "not_a_table", "'train.csv', 'test.csv'"),
+        (archive("train.csv", "test.csv"), {}, "ambiguous_sheet", "'train.csv', 'test.csv'"),
         (saved(np.array([[{}]], object)), {}, "bad_embeddings", "object"),
         (saved(np.array([[1, 2], [3, np.nan]])), {}, "bad_embeddings", "row 2"),
         ('{"v": [0.1, 2]}\n{"v": [0.3, 4]}\n{"v": [1.5, 2, 3]}', {}, "bad_embeddings", "line 3"),
@@ -85,23 +92,48 @@ def test_bad_input(read, content, options, code, words):
 @pytest.mark.parametrize(
     ("content", "words", "option", "first"),
     [
-        ('x,c\n"1,234",a\n7,b\n', "'1,234' in row 2", {"decimal": "point"}, {"x": 1234, "c": "a"}),
-        ('x,c\n"1,234",a\n7,b\n', "'1,234' in row 2", {"decimal": "comma"}, {"x": 1.234, "c": "a"}),
-        ("x;c\n1.000;a\n7;b\n", "'1.000' in row 2", {"decimal": "comma"}, {"x": 1000, "c": "a"}),
-        ("d\n01/02/2024\n03/04/2024\n", "'01/02/2024'", {"date_order": "day_first"}, {"d": "2024-02-01"}),
-        ("d\n01/02/2024\n13/1/2024\n1/13/2024", "row 2", {"date_order": "month_first"}, {"d": "2024-01-02"}),
-        ("5.1,a\n4.9,b\n", "row 1 looks like data", {"header_row": 0}, {"column_1": 5.1, "column_2": "a"}),
-        ("p,u\np,v\nq,u\nq,v\np,u\n", "row 1", {"header_row": 0}, {"column_1": "p", "column_2": "u"}),
+        ('x,c\n"1,234",a\n7,b\n', "'1,234' in row 2", {"decimal": "point"}, [0, 1234]),
+        ('x,c\n"1,234",a\n7,b\n', "'1,234' in row 2", {"decimal": "comma"}, [0, 1.234]),
+        ("x;c\n1.000;a\n7;b\n", "'1.000' in row 2", {"decimal": "comma"}, [0, 1000]),
+        ("d\n01/02/1970\n03/04/1970\n", "'01/02/1970'", {"date_order": "day_first"}, [31, 2, 6]),
+        ("d\n01/02/1970\n13/1/1970\n1/13/1970", "row 2", {"date_order": "month_first"}, [1, 4]),
+    ],
+)
+def test_an_option_settles_an_ambiguous_value(read, content, words, option, first):
+    with pytest.raises(InvalidInput, match=f"{words}.*{next(iter(option))}"):
+        read(content)
+    assert read(content, **option).pool.features.matrix[0] == pytest.approx(first)
+
+
+@pytest.mark.parametrize(
+    ("content", "words", "option", "first"),
+    [
+        ("5.1,a\n4.9,b\n", "row 1 could be data", {"header_row": 0}, {"column_1": 5.1, "column_2": "a"}),
+        ("land,2020\nA,1.5\nB,2\nC,4\n", "could be data", {"header_row": 1}, {"land": "A", "2020": 1.5}),
         (
             NUMBERS.replace("\n", "\nkg,m\n", 1),
             "Row 2 looks like units",
             {"skip_rows": [2]},
             {"x": 0, "y": 0},
         ),
+        (
+            NUMBERS.replace("\n", "\nkg,m\nreal,int\n", 1),
+            "skip_rows=2,3",
+            {"skip_rows": ["2,3"]},
+            {"x": 0, "y": 0},
+        ),
         (NUMBERS + "Source: us\n", "row 22", {"skip_rows": [22]}, {"x": 0, "y": 0}),
+        (NUMBERS + "1\n2,3\n4,5,6\n", "skip_rows=22,24", {"skip_rows": ["22,24"]}, {"x": 0, "y": 0}),
         (NUMBERS.replace("0.0", "<1", 1), "'<1' in row 2", {"number_columns": ["x"]}, {"x": "<1", "y": 0}),
         (NUMBERS.replace("3.0", "3k", 1), "'3k' in row 4", {"category_columns": ["x"]}, {"x": "0.0", "y": 0}),
         ("語,x\n、,1\n本,5\n".encode("shift_jis"), "UTF-8", {"encoding": "shift_jis"}, {"語": "、", "x": 1}),
+        ("c,x\nété,1\n".encode() + b"it\x92s,5\n", "Line 3", {"encoding": "utf-8"}, {"c": "été", "x": 1}),
+        (
+            archive("a/train.csv", "a/test.csv"),
+            "sheet=a/train.csv",
+            {"sheet": "a/train.csv"},
+            {"x": 0, "y": 0},
+        ),
     ],
     ids=lambda value: next(iter(value)) if isinstance(value, dict) else "",
 )

@@ -6,7 +6,6 @@ import gzip
 import io
 import json
 import unicodedata
-import zipfile
 
 import numpy as np
 import polars as pl
@@ -14,6 +13,7 @@ import pytest
 import xlsxwriter
 
 from stopwise.errors import InvalidInput
+from tests.intake.samples import contents, zipped
 
 HEADER = ["id", "city", "amount", "count", "joined", "member", "label"]
 ROWS = [
@@ -68,13 +68,6 @@ def workbook(*sheets):
     return out.getvalue()
 
 
-def zipped(files):
-    with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return out.getvalue()
-
-
 VARIANTS = {
     "gzip": lambda: gzip.compress(text().encode()),
     "zip": lambda: zipped({"a/t.csv": text(), "__MACOSX/a/._t.csv": b"\0", "README.txt": "Hello"}),
@@ -123,8 +116,42 @@ VARIANTS = {
 }
 
 
-def contents(prepared):
-    return [prepared.items.cells[position] for position in range(len(prepared.items))]
+def numbers(spell):
+    return {"amount": spell, "count": spell}
+
+
+LOWER_CASE = {"member": lambda value: str(value).lower()}
+SPELLINGS = {
+    "decimal commas": numbers(german),
+    "thousands commas": numbers("{:,}".format),
+    "thousands spaces": numbers(lambda value: german(value).replace(".", "\u202f")),
+    "brackets": numbers(lambda value: f"({-value})" if value < 0 else value),
+    "exponents": numbers("{:e}".format),
+    "separate accents": {"city": lambda value: unicodedata.normalize("NFD", value)},
+    "crlf": {"city": lambda value: value.replace("\n", "\r\n")},
+    "day first": {"joined": "{:%d/%m/%Y}".format},
+    "month first": {"joined": "{:%m/%d/%y}".format},
+    "dotted dates": {"joined": "{:%d.%m.%Y}".format},
+    "month names": {"joined": "{:%A, %B %d, %Y}".format},
+    "midnights": {"joined": "{}T02:00:00+02:00".format},
+    "xlsx half typed": LOWER_CASE | {"amount": lambda value: "1.234,5" if value == 1234.5 else value},
+} | dict.fromkeys(
+    ["json", "wrapped json", "json columns", "json lines", "parquet", "xlsx", "xlsx with notes"], LOWER_CASE
+)
+
+
+def own_cells(variant):
+    """For each row, the cells that the variant writes in its own way."""
+    gap = {"question marks": "?", "n/a": " N/A"}.get(variant)
+    for values in ROWS:
+        row = dict(zip(HEADER, values, strict=True))
+        spelt = {
+            name: spell(row[name])
+            for name, spell in SPELLINGS.get(variant, {}).items()
+            if row[name] is not None
+        }
+        gaps = {name: gap for name in ("amount", "joined") if row[name] is None}
+        yield gaps | {name: cell for name, cell in spelt.items() if cell != str(row[name])}
 
 
 def test_the_clean_file(read):
@@ -136,9 +163,9 @@ def test_the_clean_file(read):
             "amount": 1234.5,
             "count": 1200,
             "joined": "2024-01-31",
-            "member": "true",
+            "member": "True",
         },
-        {"id": "008", "city": "NA", "amount": -0.25, "count": 7, "joined": "2024-02-01", "member": "false"},
+        {"id": "008", "city": "NA", "amount": -0.25, "count": 7, "joined": "2024-02-01", "member": "False"},
     ]
     assert [clean.items.find(row[0]) for row in ROWS] == [0, 1, 2, 3, 4]
     assert clean.items.find("7") is None
@@ -153,7 +180,10 @@ def test_the_clean_file(read):
 def test_a_variant_reads_like_the_clean_file(read, predict, variant):
     clean, content = read(text(), **OPTIONS), VARIANTS[variant]()
     other = read(content, "misleading.png", **OPTIONS)
-    assert contents(other) == contents(clean)
+    assert [column.read_as for column in other.report.columns] == [c.read_as for c in clean.report.columns]
+    assert contents(other) == [
+        row | cells for row, cells in zip(contents(clean), own_cells(variant), strict=True)
+    ]
     assert other.pool.known_labels() == clean.pool.known_labels()
     np.testing.assert_array_equal(other.pool.features.matrix, clean.pool.features.matrix)
     assert predict(clean, content) == ([row[0] for row in ROWS], clean.pool.features.matrix.tolist())

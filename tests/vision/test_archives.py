@@ -2,8 +2,10 @@ import io
 import struct
 import unicodedata
 import zipfile
+import zlib
 
 import numpy as np
+import polars as pl
 import pytest
 from PIL import Image
 
@@ -13,7 +15,8 @@ from stopwise.features.dataset import Context
 from stopwise.features.reading import encode
 from stopwise.features.vision import classic
 from stopwise.features.vision.images import prepare_images
-from stopwise.intake import images_archive
+from stopwise.intake import archives
+from tests.intake.samples import tarred
 from tests.vision.pictures import ids, prepared, saved, scene, scenes, zipped
 
 ONE, OTHER = saved(scene("discs", 0)), saved(scene("squares", 0))
@@ -52,7 +55,7 @@ def test_folders_are_labels_only_when_asked(tmp_path):
     files = {"set/a/1.png": ONE, "set/b/2.png": OTHER, "set/loose.png": saved(scene("discs", 1))}
     assert prepared(zipped(tmp_path, files)).pool.known_labels() == {}
     assert prepared(zipped(tmp_path, files), folder_labels=True).pool.known_labels() == {0: "a", 1: "b"}
-    with pytest.raises(InvalidInput, match="no image of the zip is in a folder"):
+    with pytest.raises(InvalidInput, match="no file of the archive is in a folder"):
         prepared(zipped(tmp_path, {"1.png": ONE}), folder_labels=True)
 
 
@@ -67,12 +70,12 @@ def test_the_same_pixels_are_twins_in_any_format(tmp_path):
 def test_an_entry_that_unpacks_to_more_than_it_declares_is_listed(tmp_path):
     path = zipped(tmp_path, {"1.png": ONE, "2.png": bytes(1_234_567)})
     path.write_bytes(path.read_bytes().replace(struct.pack("<I", 1_234_567), struct.pack("<I", 100)))
-    assert "part of the zip is damaged" in prepared(path).report.skipped[0].reason
+    assert "part of the archive is damaged" in prepared(path).report.skipped[0].reason
 
 
 @pytest.mark.parametrize(
     ("module", "limit"),
-    [(images_archive, "MAX_FILES"), (images_archive, "MAX_UNPACKED_BYTES"), (classic, "MAX_IMAGES")],
+    [(archives, "MAX_FILES"), (archives, "MAX_UNPACKED_BYTES"), (classic, "MAX_IMAGES")],
 )
 def test_limits_refuse_before_any_work(tmp_path, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 1)
@@ -118,7 +121,7 @@ def test_predict_takes_one_image_or_a_zip_and_names_a_broken_image(tmp_path):
 def test_added_images_get_the_same_features_and_a_broken_one_is_listed(tmp_path):
     old = prepared(zipped(tmp_path, scenes([0])), folder_labels=True)
     path = zipped(tmp_path, {"new.png": OTHER, "cut.png": ONE[:90]})
-    new = prepare_images(path, ReadOptions(features="classic", folder_labels=True), Context(), old.encoder)
+    new = prepare_images(path, ReadOptions(features="classic", folder_labels=True), Context(), old)
     np.testing.assert_array_equal(new.pool.features.matrix, old.pool.features.matrix[1:])
     assert [file.name for file in new.report.skipped] == ["cut.png"]
 
@@ -136,3 +139,55 @@ def test_work_resumes_after_a_crash_and_progress_only_rises(tmp_path, monkeypatc
     assert len(described) == 2
     assert progress == sorted(progress)
     assert progress[-1] == 1
+
+
+@pytest.mark.parametrize("packer", ["", "gz", "bz2"])
+def test_a_tar_of_images(tmp_path, packer):
+    (path := tmp_path / "set").write_bytes(tarred({"./a/1.png": ONE, "./b/2": OTHER}, packer))
+    result = prepared(path, folder_labels=True)
+    assert (ids(result), result.pool.known_labels()) == (["a/1.png", "b/2"], {0: "a", 1: "b"})
+
+
+def test_names_in_a_legacy_encoding(tmp_path):
+    raw = "鸟".encode("gbk")
+    path = zipped(tmp_path, {"##/1.png": ONE})
+    path.write_bytes(path.read_bytes().replace(b"##/1", raw + b"/1"))
+    with pytest.raises(InvalidInput, match="Set encoding"):
+        prepared(path)
+    assert ids(prepared(path, encoding="gbk")) == ["鸟/1.png"]
+
+    # WinRAR repeats the name in UTF-8.
+    info, field = zipfile.ZipInfo("##/1.png"), struct.pack("<BI", 1, zlib.crc32(raw + b"/1.png"))
+    field += "鸟/1.png".encode()
+    info.extra = struct.pack("<HH", 0x7075, len(field)) + field
+    path.write_bytes(zipped(tmp_path, {info: ONE}).read_bytes().replace(b"##/1", raw + b"/1"))
+    assert ids(prepared(path)) == ["鸟/1.png"]
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        {"labels.csv": "image,shape\nb,square\na,disc\n"},
+        {"labels.csv": "shape,path\ndisc,C:\\set\\a.png\nsquare,test/b.png\nNA,c.png\n"},
+        {
+            "train/metadata.jsonl": '{"file_name": "a.png", "shape": "disc"}',
+            "test/metadata.jsonl": '{"file_name": "b.png", "shape": "square"}',
+        },
+    ],
+)
+def test_known_labels_from_a_table_that_lists_the_images(tmp_path, tables):
+    path = zipped(tmp_path, tables | {"train/a.png": ONE, "test/b.png": OTHER, "c.png": ONE})
+    result = prepared(path, label_column="shape")
+    assert (result.pool.known.tolist(), result.pool.known_names) == ([0, 1, -1], ["disc", "square"])
+    assert (result.items.cells[0], result.report.skipped) == ({"file": "a.png"}, [])
+    with pytest.raises(InvalidInput, match="no column 'kind'"):
+        prepared(path, label_column="kind")
+
+
+@pytest.mark.parametrize(("paths", "names"), [(["a.png", "b.png"],) * 2, ([None, None], ["0", "1"])])
+def test_parquet_with_a_column_of_images(tmp_path, paths, names):
+    images = [{"bytes": data, "path": path} for data, path in zip([ONE, OTHER], paths, strict=True)]
+    pl.DataFrame({"image": images, "label": [3, None]}).write_parquet(path := tmp_path / "set")
+    result = prepared(path, label_column="label")
+    assert (result.kind, ids(result), result.pool.known_labels()) == ("image", names, {0: "3"})
+    np.testing.assert_array_equal(encode(path, "", result.encoder)[1].matrix, result.pool.features.matrix)

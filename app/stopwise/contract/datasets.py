@@ -1,8 +1,8 @@
 """Data sets: how to read an upload, and what came of it."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from stopwise.contract.base import Fault, Reply
 
@@ -18,28 +18,44 @@ class FileOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
     sheet: str | None = None
-    """The sheet of a workbook. Default: the one that holds a table."""
+    """The sheet of a workbook, or the table of an archive. Default: the only one."""
     header_row: int | None = Field(None, ge=0, le=1_000)
     """The row of column names, counting from 1, or 0 if there is none. Default: found under any title."""
     skip_rows: list[int] = []
-    """Rows to leave out, numbered as in error messages."""
+    """Rows to leave out, numbered as in error messages. Repeat the field or separate them with commas."""
     separator: Separator | None = None
     """`none` makes each line one cell. Default: found from the first rows."""
-    encoding: str = Field("windows-1252", pattern=r"^[A-Za-z0-9_-]{1,40}$")
-    """Of a text file that is not UTF-8 and has no byte-order mark."""
+    encoding: str | None = Field(None, pattern=r"^[A-Za-z0-9_-]{1,40}$")
+    """Of text, and of names in an archive, that are not Unicode. Default: found from the text."""
     decimal: Literal["point", "comma"] | None = None
     """Settles 1.234 and 1,234."""
     date_order: Literal["day_first", "month_first"] | None = None
     """Settles 01/02/2024."""
+
+    @field_validator("skip_rows", mode="before")
+    @classmethod
+    def _split(cls, rows: Any) -> Any:
+        return [part for row in rows for part in str(row).split(",")] if isinstance(rows, list) else rows
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_known(cls, encoding: str | None) -> str | None:
+        try:
+            b"text".decode(encoding or "utf-8", "replace")
+        except (LookupError, UnicodeError):
+            raise ValueError("There is no such encoding. Examples are gbk and windows-1251") from None
+        return encoding
 
 
 class ReadOptions(FileOptions):
     """The form fields of an upload, besides the file."""
 
     id_column: str | None = None
-    """Holds each item's id. Default: the zero-based position among the data rows."""
+    """Holds each item's id. Default: a column `id` whose values all differ, else the position, from 0."""
     label_column: str | None = None
     """Holds known labels, which train every queue on this data for free. Blanks are unlabelled."""
+    no_label: list[str] = []
+    """What stands for no label yet, besides a blank. Default: NA, ?, - and the like."""
     text_column: str | None = None
     """Holds each item's text. Default: any column of prose."""
     ignore_columns: list[str] = []
@@ -47,7 +63,7 @@ class ReadOptions(FileOptions):
     features: str = "auto"
     """`auto` embeds texts and images with a pretrained model. `tfidf` (texts) and `classic` need none."""
     folder_labels: bool = False
-    """In a zip of images, take each folder's name as the known label of the images in it."""
+    """In an archive of images or texts, take each folder's name as the known label of the files in it."""
     model: str | None = None
     """The hub name, as owner/name, of the model that embeds texts or images."""
     number_columns: list[str] = []
@@ -63,6 +79,8 @@ class ColumnReport(Reply):
     """Whether models learn from it."""
     gaps: int
     note: str | None = None
+    answers: list[str] = []
+    """Its values, if it is mostly blank and has few of them, as a column of known labels would."""
 
 
 class Skipped(Reply):
@@ -81,6 +99,8 @@ class Report(Reply):
     """Items identical to an earlier one. They are asked about once and share its label."""
     labels: dict[str, int] = {}
     """Items per value of `label_column`."""
+    label_places: dict[str, str] = {}
+    """Where each of those values is first found, such as `row 7`."""
     skipped: list[Skipped] = []
     """Broken files of an archive, which were left out."""
 

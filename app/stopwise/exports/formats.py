@@ -11,7 +11,9 @@ from stopwise.exports.rows import Rows
 from stopwise.exports.workbook import write_xlsx
 
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
-_NUMBER = r"^[+-][\d.,]*\d([eE][+-]?\d+)?$"
+_NUMBER = r"^ *[+-]([\d.,]*\d([eE][+-]?\d+)?)?$"
+# Where lists are written with semicolons or tabs, a spreadsheet would start a new cell, or formula, there.
+_NEEDS_QUOTES = r'[",;\t\r\n]'
 _ROW_GROUP = 32_768
 
 
@@ -20,19 +22,24 @@ def write_jsonl(frames: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
         file.write(frame.write_ndjson().encode())
 
 
-def write_csv(frames: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
+def write_csv(frames: Iterable[pl.DataFrame], file: IO[bytes], *, escape: bool = True) -> None:
     for number, frame in enumerate(frames):
         if number == 0:
-            _write_lines(pl.DataFrame([frame.columns], orient="row"), file)
-        _write_lines(frame, file)
+            _write_lines(pl.DataFrame([frame.columns], orient="row"), file, escape)
+        _write_lines(frame, file, escape)
 
 
-def _write_lines(frame: pl.DataFrame, file: IO[bytes]) -> None:
+def _write_lines(frame: pl.DataFrame, file: IO[bytes], escape: bool) -> None:
     """A spreadsheet would run a cell that starts like a formula, but not after an apostrophe."""
     cells = pl.col(pl.String)
-    runs = cells.str.contains(_FORMULA) & ~cells.str.contains(_NUMBER)
-    inert = frame.with_columns(pl.when(runs).then("'" + cells).otherwise(cells).name.keep())
-    file.write(inert.write_csv(include_header=False, line_terminator="\r\n").encode())
+    if escape:
+        runs = cells.str.contains(_FORMULA) & ~cells.str.contains(_NUMBER)
+        frame = frame.with_columns(pl.when(runs).then("'" + cells).otherwise(cells).name.keep())
+    quoted = '"' + cells.str.replace_all('"', '""', literal=True) + '"'
+    frame = frame.with_columns(
+        pl.when(cells.str.contains(_NEEDS_QUOTES)).then(quoted).otherwise(cells).name.keep()
+    )
+    file.write(frame.write_csv(include_header=False, line_terminator="\r\n", quote_style="never").encode())
 
 
 def write_parquet(rows: Rows, file: IO[bytes]) -> None:

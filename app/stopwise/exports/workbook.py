@@ -39,8 +39,9 @@ _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"} | {chr(c): f"
 
 def write_xlsx(rows: Rows, file: IO[bytes]) -> None:
     _check(rows)
+    cells = rows.items.cells
     # Older spreadsheets cannot open the zip format's large variant, so it is used only if it may be needed.
-    is_huge = 80 * len(rows) * len(rows.schema) + 2 * len(rows.items.cells.others.data) > 2**31
+    is_huge = 80 * len(rows) * len(rows.schema) + 2 * (len(cells.others.data) + len(cells.lines.data)) > 2**31
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book:
         for name, text in _PARTS.items():
             book.writestr(zipfile.ZipInfo(name), text)

@@ -18,13 +18,15 @@ _ROWS_AT_ONCE = 10_000
 
 
 def extend(old: Prepared, path: Path, filename: str, options: ReadOptions, context: Context) -> Prepared:
-    """The old items keep their positions, features and duplicates."""
+    """The old items keep their positions, features and duplicates. With nothing new, `old` is given back."""
     if old.kind == "image":
         from stopwise.features.vision.images import prepare_images
 
-        new = prepare_images(path, options, context, like=old.encoder)
+        new = prepare_images(path, options, context, like=old)
     else:
-        new = prepare_added_rows(old, path, filename, context)
+        new = prepare_added_rows(old, path, filename, options, context)
+    if _is_the_same(old, new):
+        return old
     count = len(old.items) + len(new.items)
     if count > MAX_ROWS:
         raise TooLarge(
@@ -44,6 +46,7 @@ def extend(old: Prepared, path: Path, filename: str, options: ReadOptions, conte
     changes = {
         "duplicates": int(np.count_nonzero(duplicates != np.arange(count))),
         "labels": dict(zip(names, np.bincount(given[given >= 0]).tolist(), strict=True)),
+        "label_places": new.report.label_places | old.report.label_places,
         "skipped": [*old.report.skipped, *new.report.skipped],
     }
     return replace(
@@ -54,6 +57,15 @@ def extend(old: Prepared, path: Path, filename: str, options: ReadOptions, conte
     )
 
 
+def _is_the_same(old: Prepared, new: Prepared) -> bool:
+    """Whether the file holds all the data set's items again, in their order, however it was saved."""
+    if len(new.items) != len(old.items) or not np.array_equal(_duplicates(old, new), old.pool.duplicates):
+        return False
+    counted = new.items.id(0) == str(len(old.items)) and not old.encoder.recipe.get("id_column")
+    same_ids = counted or np.array_equal(old.items.ids.data, new.items.ids.data)
+    return same_ids and old.pool.known_labels().items() >= new.pool.known_labels().items()
+
+
 def _joined(first: Packed, second: Packed) -> Packed:
     data = np.concatenate([part.data[part.offsets[0] : part.offsets[-1]] for part in (first, second)])
     return Packed(data, _joined_offsets(first.offsets, second.offsets))
@@ -61,7 +73,8 @@ def _joined(first: Packed, second: Packed) -> Packed:
 
 def _joined_cells(first: Cells, second: Cells) -> Cells:
     numbers, others = np.concatenate([first.numbers, second.numbers]), _joined(first.others, second.others)
-    return replace(first, whole=first.whole & second.whole, numbers=numbers, others=others)
+    lines = first.lines.joined(second.lines)
+    return replace(first, whole=first.whole & second.whole, numbers=numbers, others=others, lines=lines)
 
 
 def _joined_offsets(first: Indices, second: Indices) -> Indices:
@@ -83,7 +96,10 @@ def _id_order(old: Items, new: Items) -> Indices:
     for position in new.id_order.tolist():
         rank, is_taken = old.rank(new.ids[position])
         if is_taken:
-            raise InvalidInput("repeated_id", f"The data set already has an item {new.id(position)!r}.")
+            detail = (
+                f"The data set already has an item {new.id(position)!r}. Leave it out, or give it a new id."
+            )
+            raise InvalidInput("repeated_id", detail)
         ranks.append(rank)
     return np.insert(old.id_order, ranks, new.id_order + len(old))
 

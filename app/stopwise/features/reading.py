@@ -6,12 +6,12 @@ from stopwise.contract.datasets import ReadOptions
 from stopwise.core.pool import Features
 from stopwise.features.dataset import Context, Encoder, Prepared
 from stopwise.features.tables import encode_table, prepare_table
-from stopwise.intake.files import holds_images
+from stopwise.intake.image_sets import holds_images
 
 
 def prepare(path: Path, filename: str, options: ReadOptions, context: Context | None = None) -> Prepared:
     """The content decides the format. `filename` is only a hint."""
-    if holds_images(path):
+    if holds_images(path, options):
         from stopwise.features.vision.images import prepare_images
 
         return prepare_images(path, options, context or Context())

@@ -9,16 +9,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from stopwise.contract.datasets import ColumnReport, Learned, LeftOut, ReadOptions, Report
+from stopwise.contract.datasets import ColumnReport, Learned, ReadOptions, Report
 from stopwise.core.pool import Features, Pool
 from stopwise.errors import InvalidInput, TooLarge
-from stopwise.features import table_items
+from stopwise.features import roles, table_items
 from stopwise.features.columns import MOST_INDICATORS, fit, write
 from stopwise.features.dataset import Context, Encoder, Prepared
 from stopwise.features.text.encoding import check_choice, encode_texts, fit_texts
 from stopwise.intake.columns import Column, read_columns
 from stopwise.intake.files import read_table
-from stopwise.intake.schema import Spec, read_like
+from stopwise.intake.folders import folder_labels
+from stopwise.intake.labels import read_labels
+from stopwise.intake.schema import Spec, read_like, renamed_like
 from stopwise.intake.table import Table, quote
 
 MAX_FEATURE_VALUES = 1_000_000_000
@@ -34,16 +36,20 @@ _LEARNED = get_args(Learned)
 
 def prepare_table(path: Path, filename: str, options: ReadOptions, context: Context) -> Prepared:
     check_choice(options)
-    named = [options.id_column, options.label_column, options.text_column]
-    named += [*options.ignore_columns, *options.number_columns, *options.category_columns]
-    table = read_table(path, filename, options, [name for name in named if name])
-    roles = _roles(table, options)
-    holder = {role: name for name, role in roles.items()}
+    table = read_table(path, filename, options, roles.named_columns(options))
+    if options.folder_labels:
+        table = with_folder_labels(table, required=True)
+    asked = roles.asked_roles(table, options)
+    chosen = roles.with_defaults(table, asked)
+    holder = {role: name for name, role in chosen.items()}
     ids = table_items.read_ids(table, holder.get("id"))
     if "id" in holder:
         table_items.check_distinct(table, holder["id"], ids)
 
-    columns, habits = read_columns(table, roles, options)
+    labels = read_labels(table, holder.get("label"), options.no_label)
+    columns, habits = read_columns(table, chosen, options)
+    if labels.names:
+        columns = [c if c.name in chosen else roles.unless_bookkeeping(c, labels.codes) for c in columns]
     columns, specs = _fit_columns(columns, len(table), options)
     # In order of name, so that the same table gives the same features however its columns are ordered.
     learned = sorted((column for column in columns if column.name in specs), key=_name_order)
@@ -51,16 +57,14 @@ def prepare_table(path: Path, filename: str, options: ReadOptions, context: Cont
         found = ", ".join(f"{quote(column.name)} ({column.kind})" for column in columns[:20])
         detail = f"No column can be learned from: {found}. To insist on one, name it in number_columns, "
         raise InvalidInput("no_usable_column", detail + "category_columns or text_column.")
-    given, names = table_items.read_labels(table, next((c for c in columns if c.kind == "label"), None))
-    ordered = [specs[column.name] | {"lenient": roles.get(column.name) == "number"} for column in learned]
+    ordered = [specs[column.name] | {"lenient": asked.get(column.name) == "number"} for column in learned]
 
     texts = [column.name for column in learned if column.kind == "text"]
-    text_column = holder.get("text") or max(
-        texts, key=lambda name: table.cells[name].estimated_size(), default=None
-    )
+    named = [name for name in asked if asked[name] == "text"] or [n for n in chosen if chosen[n] == "text"]
+    text_column = max(named or texts, key=lambda name: table.cells[name].estimated_size(), default=None)
     recipe = {
         "kind": "text" if text_column else "table",
-        "reading": _lasting(options),
+        "reading": _lasting(options, table),
         "habits": habits,
         "id_column": holder.get("id"),
         "columns": ordered,
@@ -76,12 +80,16 @@ def prepare_table(path: Path, filename: str, options: ReadOptions, context: Cont
     duplicates = table_items.find_duplicates(table, columns)
     report = Report(
         format=table.format,
-        columns=[_describe(column, specs.get(column.name, {})) for column in columns],
-        notes=[*table.notes, *table_items.lookalikes(names)],
+        columns=[
+            _describe(c, specs.get(c.name, {}), [] if c.name in asked else roles.possible_answers(table, c))
+            for c in columns
+        ],
+        notes=[*table.notes, *labels.notes],
         duplicates=int(np.count_nonzero(duplicates != np.arange(len(duplicates)))),
-        labels=dict(zip(names, np.bincount(given[given >= 0]).tolist(), strict=True)),
+        labels=labels.counts,
+        label_places=labels.places,
     )
-    pool = Pool(_features(ordered, learned, embedded), duplicates, given, names)
+    pool = Pool(_features(ordered, learned, embedded), duplicates, labels.codes, labels.names)
     items = table_items.pack_items(table, columns, ids, duplicates)
     return Prepared("text" if text_column else "table", items, pool, encoder, report, text_column)
 
@@ -90,42 +98,35 @@ def encode_table(path: Path, filename: str, encoder: Encoder, context: Context) 
     recipe, specs = encoder.recipe, encoder.recipe["columns"]
     options = ReadOptions(**recipe["reading"])
     known = [recipe["id_column"], *(spec["name"] for spec in specs)]
-    table = read_table(path, filename, options, [name for name in known if name])
+    table = renamed_like(read_table(path, filename, options, [name for name in known if name]), specs)
     ids = table_items.read_ids(table, recipe["id_column"] and table.match(recipe["id_column"]))
-    _check_size(specs, len(table))
-    columns, embedded = read_like(table, specs, recipe["habits"], options), None
+    return ids.to_list(), encode_columns(read_like(table, specs, recipe["habits"], options), encoder, context)
+
+
+def encode_columns(columns: list[Column], encoder: Encoder, context: Context) -> Features:
+    recipe, embedded = encoder.recipe, None
+    _check_size(recipe["columns"], len(columns[0].values))
     if "text" in recipe:
         embedded = encode_texts(_joined(columns), Encoder(recipe["text"], encoder.arrays), context)
-    return ids.to_list(), _features(specs, columns, embedded)
+    return _features(recipe["columns"], columns, embedded)
 
 
-def _lasting(options: ReadOptions) -> dict[str, object]:
-    """The options that later files need too, because no file can show them."""
+def with_folder_labels(table: Table, *, required: bool) -> Table:
+    if table.ids is None:
+        detail = "folder_labels is for an archive of images or of text files. A table has label_column."
+        raise InvalidInput("bad_option", detail)
+    folders = pl.Series(folder_labels(table.ids.to_list(), required=required), dtype=pl.String)
+    return replace(table, cells=table.cells | {"folder": folders}, roles=table.roles | {"folder": "label"})
+
+
+def _lasting(options: ReadOptions, table: Table) -> dict[str, object]:
+    """The options that later files need too, because a short file cannot show them."""
+    legacy = None if (table.encoding or "utf").startswith("utf") else table.encoding
     return {
-        "encoding": options.encoding,
+        "encoding": options.encoding or legacy,
         "separator": options.separator if options.separator in ("none", "space") else None,
         "header_row": 0 if options.header_row == 0 else None,
     }
-
-
-def _roles(table: Table, options: ReadOptions) -> dict[str, Learned | LeftOut]:
-    asked: list[tuple[Learned | LeftOut, str]] = [
-        ("id", "id_column"), ("label", "label_column"), ("text", "text_column"),
-        ("ignored", "ignore_columns"), ("number", "number_columns"), ("category", "category_columns"),
-    ]  # fmt: skip
-    roles: dict[str, Learned | LeftOut] = {}
-    for role, option in asked:
-        wanted = getattr(options, option) or []
-        if not isinstance(wanted, str):
-            wanted = [
-                part for entry in wanted for part in ([entry] if table.match(entry) else entry.split(","))
-            ]
-        for name in filter(str.strip, [wanted] if isinstance(wanted, str) else wanted):
-            earlier = roles.setdefault(table.find(name, option), role)
-            if earlier != role and not (role == "ignored" and earlier in ("id", "label")):
-                detail = f"Column {quote(name)} is in {option}, but is already the {earlier} column."
-                raise InvalidInput("conflicting_options", detail)
-    return roles
 
 
 def _fit_columns(
@@ -155,7 +156,7 @@ def _name_order(column: Column) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), column.name.casefold())
 
 
-def _describe(column: Column, spec: Spec) -> ColumnReport:
+def _describe(column: Column, spec: Spec, answers: list[str]) -> ColumnReport:
     values, notes = column.values, [column.note]
     if spec.get("offset"):
         notes.append(f"Counted from {spec['offset']!r}, to keep its last digits.")
@@ -167,7 +168,9 @@ def _describe(column: Column, spec: Spec) -> ColumnReport:
         notes.append(f"Texts over {_LONG_TEXT:,} characters, whose start counts most: {long:,}.")
     gaps = values.null_count() if isinstance(values, pl.Series) else int(np.count_nonzero(np.isnan(values)))
     note = " ".join(filter(None, notes)) or None
-    return ColumnReport(name=column.name, read_as=column.kind, learned=bool(spec), gaps=gaps, note=note)
+    return ColumnReport(
+        name=column.name, read_as=column.kind, learned=bool(spec), gaps=gaps, note=note, answers=answers
+    )
 
 
 def _check_size(specs: list[Spec], rows: int) -> None:

@@ -2,31 +2,48 @@
 
 import io
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from stopwise.errors import InvalidInput
 from stopwise.intake import limits
+from stopwise.intake.foreign import media_type
 from stopwise.intake.layout import name_columns
-from stopwise.intake.table import Table, as_series, listing
+from stopwise.intake.table import Table, as_series, listing, tidy_name
 
 
-def read_parquet(data: bytes) -> Table:
+def is_parquet(data: bytes) -> bool:
+    return data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1"))
+
+
+def read_parquet(data: bytes, room: int, keep: str | None = None) -> Table:
+    """Columns of raw bytes are left out, apart from `keep`."""
     scan = pl.scan_parquet(data)
     limits.check_shape(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
     frame = scan.clear().collect()
     for batch in scan.collect_batches():
         frame.vstack(batch, in_place=True)
-        limits.check_bytes(int(frame.estimated_size()))
+        limits.check_bytes(int(frame.estimated_size()), room)
     parts = [part for column in frame for part in _plain(column)]
     limits.check_shape(len(frame), len(parts))
-    columns = [part for part in parts if part.dtype != pl.Binary]
-    binary = listing(part.name for part in parts if part.dtype == pl.Binary)
-    cells = name_columns([column.name for column in columns], columns)
-    return Table(
-        cells, np.arange(len(frame)) + 1, "Parquet", [f"Left out as raw bytes: {binary}."] if binary else []
-    )
+    binary = [part.name for part in parts if part.dtype == pl.Binary and part.name != keep]
+    columns = [part for part in parts if part.name not in binary]
+    cells, notes = name_columns([column.name for column in columns], columns)
+    notes += [f"Left out as raw bytes: {listing(binary)}."] if binary else []
+    return Table(cells, np.arange(len(frame)) + 1, "Parquet", notes)
+
+
+def picture_column(path: Path) -> str | None:
+    """The first column of a Parquet file that holds images."""
+    scan = pl.scan_parquet(path, glob=False)
+    raw = [name for name, dtype in scan.collect_schema().items() if dtype in (pl.Binary, pl.Struct)]
+    for column in scan.select(pl.selectors.by_name(raw)).head(20).collect() if raw else ():
+        for part in _plain(column):
+            if part.dtype == pl.Binary and any(media_type(cell)[:5] == "image" for cell in part.drop_nulls()):
+                return tidy_name(part.name)
+    return None
 
 
 def _plain(column: pl.Series) -> Iterator[pl.Series]:

@@ -13,15 +13,20 @@ from stopwise.core.pool import Floats
 from stopwise.errors import InvalidInput
 from stopwise.intake.conventions import settle
 from stopwise.intake.dates import looks_like_date, parse_dates
+from stopwise.intake.first_row import UNSPACED
 from stopwise.intake.numbers import GAPS, parse_numbers, parse_plain
 from stopwise.intake.parsed import Parsed
 from stopwise.intake.table import Table, as_text, first, sample
 from stopwise.intake.vectors import holds_vectors, parse_vectors
 
 _ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|index|idx)(_*|_level_0__)$|^unnamed: \d+$|^row|^column_1$)|[a-z]I[dD]$"
+    r"(?i:(^|[\W_])(id|index|idx)(_*|_level_0__)$|^unnamed: \d+$|^row|^column_1$|^id[\W_])|[a-z]I[dD]$"
 )
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+_KEY_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|no|nr|num|number|nummer|ref|reference|key|code|phone)\.?$|(#|编号|番号|번호)$|^(pm|user|tweet)id$)"
+    r"|[a-z](I[dD]|No|Nr|Number|Key|Code)$"
+)
+_CODE = r"^[A-Z]{1,4}[-/. ]{0,2}\d"
 _TEXT_NAME = re.compile(
     r"(?i)^(text|message|review|comment|body|content|sentence|tweet|question|utterance)s?$"
 )
@@ -72,10 +77,10 @@ def read_columns(
         "date_order": settle(table, dates, "date_order", options.date_order, None),
     }
     whole = {name for name, parsed in numbers.items() if name not in roles and is_whole(parsed.values())}
-    codes = table.having(r"^\s*0\d+\s*$", whole)
+    codes = table.having(r"^\s*(0\d+|\+\d{9,})\s*$", whole)
     for name, parsed in numbers.items():
         if name in codes:
-            columns[name] = _strings(name, as_text(table.cells[name]), "Codes, as some start with 0.")
+            columns[name] = _strings(name, as_text(table.cells[name]), "Codes, as some start with 0 or +.")
         elif name in whole and (kind := _counting(name, parsed.values())):
             columns[name] = Column(name, kind, as_text(table.cells[name]))
         else:
@@ -101,13 +106,30 @@ def _accept(table: Table, name: str, parsed: Parsed, what: str) -> bool:
     values = values[~np.isnan(values)]
     filled = np.count_nonzero(~np.isnan(parsed.values()) | parsed.strays)
     graded = len(np.unique(values)) <= min(_FEW_VALUES, len(values) / 2)  # Such as 1, 2, 3, "4 or more".
-    if len(values) < 0.8 * filled or graded:
+    if len(values) < 0.8 * filled or graded or (what == "numbers" and _are_codes(table, name, parsed)):
         return False
     gaps = f"number_columns={name} to read such cells as gaps, or " if what == "numbers" else ""
     raise InvalidInput(
         "mixed_column",
         f"{table.cite(name, stray)}, unlike its other {what} (such cells: {parsed.strays.sum():,}). "
         f"Correct them, or set {gaps}category_columns={name}, or ignore_columns={name}.",
+    )
+
+
+def _are_codes(table: Table, name: str, parsed: Parsed) -> bool:
+    """V57 among diagnoses or K1A 0B1 among postcodes is no mistyped amount."""
+    text = as_text(table.cells[name])
+    strays, others = (
+        text.filter(pl.Series(parsed.strays)),
+        text.filter(pl.Series(~parsed.strays)).drop_nulls(),
+    )
+    if strays.str.contains(_CODE).all():
+        return True
+    lengths = others.str.len_chars()
+    one_length = lengths[0] >= 4 and (lengths == lengths[0]).sum() >= 0.9 * len(lengths)
+    alike = one_length or _KEY_NAME.search(name) is not None
+    return (
+        alike and others.str.contains(r"^\d+$").all() and strays.str.contains(r"^[\w -]*\d[A-Z\d -]*$").all()
     )
 
 
@@ -121,14 +143,17 @@ def _counting(name: str, values: Floats) -> LeftOut | None:
     steps_up = len(values) > 1 and values[-1] - values[0] == len(values) - 1 and (np.diff(values) == 1).all()
     if steps_up and (named or (len(values) >= 5 and values[0] in (0, 1)) or len(values) >= 100):
         return "row_number"
-    if (
-        named
-        and name != "column_1"
-        and len(values) >= 5
-        and len(np.unique(values, equal_nan=True)) == len(values)
-    ):
-        return "identifier"
-    return None
+    keyed = _KEY_NAME.search(name) is not None
+    if not named and not keyed:
+        return None
+    present = values[~np.isnan(values)]
+    distinct = len(np.unique(present))
+    # Long numbers may come back, as a customer does with each order. Short ones may well be counts.
+    long = distinct > _FEW_VALUES and present.min() >= 1_000
+    if name == "column_1":
+        return "identifier" if long and distinct == len(present) >= 100 else None
+    unique = distinct == len(present) >= 5
+    return "identifier" if unique or (keyed and long and distinct > len(present) / 10) else None
 
 
 def _measured(table: Table, name: str, kind: Learned, parsed: Parsed) -> Column:
@@ -165,10 +190,10 @@ def _strings(name: str, text: pl.Series, note: str | None = None) -> Column:
         return Column(name, "constant" if text.count() else "empty", text)
     count, filled = distinct.count(), text.count()
     varied = count > filled / 2
-    if varied or count > max(200, filled / 10):
+    if varied or count > (_FEW_VALUES if _TEXT_NAME.search(name) else max(200, filled / 10)):
         some = sample(text)
         words = [word for cell in some for word in cell.split()]
-        length = (len(words) + len(_UNSPACED.findall(" ".join(some))) / 2) / len(some)
+        length = (len(words) + len(UNSPACED.findall(" ".join(some))) / 2) / len(some)
         if _is_prose(words, length) or (_TEXT_NAME.search(name) and length >= 1.5):
             return Column(name, "text", text)
         if varied and count > _FEW_VALUES and length >= 1.5:

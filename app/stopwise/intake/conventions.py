@@ -64,7 +64,7 @@ def _doubt_points(
     table: Table, columns: Mapping[str, Parsed], usual: str | None, inherited: bool
 ) -> dict[str, Parsed]:
     """A bare 1.234 is what it seems, except in a file with decimal commas or their telltale semicolons."""
-    commas = usual == "comma" and not (inherited and table.format.startswith("comma"))
+    commas = usual == "comma" and not (inherited and table.format.startswith(("comma", "one cell")))
     if not commas and not (usual is None and table.format.startswith("semicolon")):
         return {}
     doubted = table.having(r"\.", (name for name, parsed in columns.items() if parsed.plain))

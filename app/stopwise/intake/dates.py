@@ -26,17 +26,21 @@ _PARTS = (
     r" ?(?P<half>am|pm)? ?(?:z|utc|gmt|(?P<east>[-+])(?P<zone>[0-9]{2}):?(?P<zone_minutes>[0-9]{2})?)?)?$"
 )
 _ONE_DATE = re.compile(_PARTS)
+# As Twitter and Unix write it: Mon May 06 10:00:25 +0000 2024. A zone given by its letters is passed over.
+_YEAR_LAST = r"^([a-z]{3} [a-z]{3}) +([0-9]{1,2}) ([0-9:]{8}) (?:([-+][0-9]{4}) |[a-z]{3,4} )?([0-9]{4})$"
 
 
 def looks_like_date(cell: str) -> bool:
-    return _ONE_DATE.match(" ".join(cell.lower().split())) is not None
+    cell = " ".join(cell.lower().split())
+    return bool(_ONE_DATE.match(cell) or re.match(_YEAR_LAST, cell))
 
 
 def parse_dates(cells: pl.Series) -> Parsed:
     """A time with no date counts as one of 1 January 1970. A time with a zone is moved to UTC."""
     text = without_gaps(cells)
     distinct = text.drop_nulls().unique()
-    parts = distinct.str.to_lowercase().str.extract_groups(_PARTS).struct.unnest()
+    in_order = distinct.str.to_lowercase().str.replace(_YEAR_LAST, "${1} ${2} ${5} ${3}${4}")
+    parts = in_order.str.extract_groups(_PARTS).struct.unnest()
     numbered = {name: str(number) for number, name in enumerate(_MONTHS, 1)}
     year, month, day = (pl.coalesce(pl.col(rf"^{part}\d$")) for part in ["year", "month", "day"])
     century = pl.when(year.str.len_bytes() == 4).then(pl.lit("")).when(year < "69").then(pl.lit("20"))

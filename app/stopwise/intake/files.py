@@ -1,66 +1,50 @@
 """Tells from a file's content what it is, unpacks it, and hands it to its reader."""
 
-import gzip
 import io
 import re
 import tokenize
-import zipfile
-import zlib
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
+from typing import IO
+from xml.parsers.expat import ExpatError
 
 import numpy as np
 import polars as pl
-from bs4.dammit import UnicodeDammit
 from python_calamine import CalamineError
 
 from stopwise.contract.datasets import ReadOptions
 from stopwise.errors import InvalidInput
-from stopwise.intake import limits
-from stopwise.intake.arrays import read_embeddings, read_parquet
+from stopwise.intake import archives, foreign, limits
+from stopwise.intake.archives import Entry, is_archive, list_archive, unpacking
+from stopwise.intake.arrays import is_parquet, read_embeddings, read_parquet
+from stopwise.intake.decoding import decode
 from stopwise.intake.delimited import read_delimited
-from stopwise.intake.records import read_json
+from stopwise.intake.folders import Contents, read_texts, rows_naming
+from stopwise.intake.labelling_tools import read_fasttext, without_bookkeeping
+from stopwise.intake.records import read_json, read_ris
 from stopwise.intake.table import Table, listing, quote
 from stopwise.intake.workbook import read_workbook
 
-_FORMATS = "Upload CSV, TSV, XLSX, Parquet, JSON, JSON Lines, a .npy array or a zip of images."
-_TABLES = {".csv", ".tsv", ".tab", ".data", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".gz"}
-_PAPERS = {".txt", ".md", ".pdf", ".names"}
-_OFFICE_PARTS = {"[Content_Types].xml", "mimetype"}
+_JSON = re.compile(r'\{\s*["\'}]|\[\s*([]["{]|[\d.]+\s*[],])|//.*\s+[{[]')
+_RIS = re.compile(r"(?m)^TY  - .*\r?\n(\s*\n)?[A-Z][A-Z\d]  - ")
 # What the libraries raise for a damaged file.
 _DAMAGE = (
-    zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, ValueError, RuntimeError, tokenize.TokenError,
-    CalamineError, pl.exceptions.PolarsError, pl.exceptions.PanicException,
+    *archives.DAMAGE, RuntimeError, tokenize.TokenError, CalamineError, ExpatError, KeyError,
+    pl.exceptions.PolarsError, pl.exceptions.PanicException,
 )  # fmt: skip
 
 
-def holds_images(path: Path) -> bool:
-    """Whether it is a zip of something other than a workbook, tables and their papers."""
-    with path.open("rb") as file:
-        if file.read(2) != b"PK":
-            return False
-    try:
-        with zipfile.ZipFile(path) as archive:
-            office = not _OFFICE_PARTS.isdisjoint(archive.namelist())
-            return not office and any(
-                _suffix(name) not in {*_TABLES, *_PAPERS, ".npy"} for name in _members(archive)
-            )
-    except _DAMAGE:
-        return False
-
-
 def read_table(path: Path, filename: str, options: ReadOptions, known: Collection[str] = ()) -> Table:
-    """`known` are column names that the caller expects, which help to find the sheet and the header.
-
-    Their cells keep their spelling.
-    """
+    """`known` are column names that the caller expects, which help to find the sheet and the header."""
     limits.check_bytes(path.stat().st_size)
-    try:
-        table = _read(path.read_bytes(), filename, options, known)
-    except _DAMAGE as error:
-        cause = (str(error).splitlines() or [type(error).__name__])[0][:200]
-        raise InvalidInput("unreadable_file", f"The file is damaged or cut short: {cause}") from error
+    return read_bytes(path.read_bytes(), filename, options, known, limits.room(path.stat().st_size))
+
+
+def read_bytes(data: bytes, filename: str, options: ReadOptions, known: Collection[str], room: int) -> Table:
+    with refusing_damage():
+        table = without_bookkeeping(_Reader(options, known, room).read(data, filename), known)
     table = table.without(np.isin(table.rows, options.skip_rows), "as asked")
     if not len(table) or not table.cells:
         raise InvalidInput(
@@ -70,61 +54,118 @@ def read_table(path: Path, filename: str, options: ReadOptions, known: Collectio
     return table
 
 
-def _read(data: bytes, filename: str, options: ReadOptions, known: Collection[str], depth: int = 0) -> Table:
-    if depth > 2:
-        raise InvalidInput("unreadable_file", "The file is packed several times over. Unpack it first.")
-    if data.startswith(b"\x1f\x8b"):
-        return _read(_gunzip(data), filename.removesuffix(".gz"), options, known, depth + 1)
-    if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if "xl/workbook.xml" in archive.namelist():
-                return read_workbook(data, options, known)
-            names = _table_members(archive)
-            limits.check_bytes(sum(archive.getinfo(name).file_size for name in names))
-            return _side_by_side(
-                *(_read(archive.read(name), name, options, known, depth + 1) for name in names)
-            )
-    if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
-        return read_parquet(data)
-    if data.startswith(b"\x93NUMPY"):
-        return read_embeddings(data)
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        detail = "The file is an old .xls workbook or has a password. Save it as .xlsx, with no password."
-        raise InvalidInput("unreadable_file", detail)
-    return _read_text(data, filename, options, known)
+@contextmanager
+def refusing_damage() -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        cause = (str(error).splitlines() or [type(error).__name__])[0][:200]
+        raise InvalidInput("unreadable_file", f"The file is damaged or cut short: {cause}") from error
 
 
-def _gunzip(data: bytes) -> bytes:
-    unpacked = io.BytesIO()
-    with gzip.open(io.BytesIO(data)) as file:
+def is_document(entries: Sequence[Entry]) -> bool:
+    """Whether the zip is an office file."""
+    return any(entry.name in ("[Content_Types].xml", "mimetype") for entry in entries)
+
+
+@dataclass(frozen=True)
+class _Reader:
+    options: ReadOptions
+    known: Collection[str]
+    room: int
+    """The bytes that the upload may unpack to."""
+
+    def read(self, data: bytes, filename: str, depth: int = 0) -> Table:
+        if depth > 2:
+            raise InvalidInput("unreadable_file", "The file is packed several times over. Unpack it first.")
+        if is_archive(file := io.BytesIO(data)):
+            entries = list_archive(file, self.options.encoding)
+            return self._document(data, entries) if is_document(entries) else self._archive(entries, depth)
+        if (inner := unpacking(file)) is not file:
+            return self.read(self._unpacked(inner), PurePosixPath(filename).stem, depth + 1)
+        if is_parquet(data):
+            return read_parquet(data, self.room)
+        if data.startswith(b"\x93NUMPY"):
+            return read_embeddings(data)
+        if data.startswith(b"\xd0\xcf\x11\xe0"):
+            return read_workbook(data, "XLS", self.options, self.known, self.room)
+        foreign.refuse_binary(data, filename)
+        return self._text(data, filename)
+
+    def _unpacked(self, file: IO[bytes]) -> bytes:
+        unpacked = io.BytesIO()
         while block := file.read(2**22):
             unpacked.write(block)
-            limits.check_bytes(unpacked.tell())
-    return unpacked.getvalue()
+            limits.check_bytes(unpacked.tell(), self.room)
+        return unpacked.getvalue()
 
+    def _document(self, data: bytes, entries: list[Entry]) -> Table:
+        limits.check_bytes(sum(entry.size for entry in entries), self.room)
+        parts = {entry.name: entry for entry in entries}
+        if "mimetype" in parts and b"spreadsheet" in parts["mimetype"].read():
+            return read_workbook(data, "ODS", self.options, self.known, self.room)
+        foreign.refuse_document(parts)
+        return read_workbook(data, "XLSX", self.options, self.known, self.room)
 
-def _suffix(name: str) -> str:
-    path = PurePosixPath(name.lower())
-    return ".md" if path.name in {"readme", "license", "licence"} else path.suffix
+    def _archive(self, entries: list[Entry], depth: int) -> Table:
+        """Text files, or else a table, an array of embeddings, or one of each."""
+        contents, sheet = Contents.of(entries), self.options.sheet
+        chosen = [entry for entry in entries if sheet in (entry.name, PurePosixPath(entry.name).name)]
+        used = (
+            contents.texts if contents.texts and not chosen else (chosen or contents.tables) + contents.arrays
+        )
+        limits.check_bytes(sum(entry.size for entry in used), self.room)
+        if used and used is contents.texts:
+            table = self._listed(read_texts(used, self.options.encoding), contents.tables, depth)
+        elif not used or len(contents.arrays) > 1:
+            found = listing((entry.name for entry in entries), 10) or "nothing"
+            detail = f"An archive must hold images, text files or a table, not {found}. {foreign.FORMATS}"
+            raise InvalidInput("not_a_table", detail)
+        elif len(used) > 1 + len(contents.arrays):
+            found = listing((entry.name for entry in used), 10)
+            detail = f"The archive holds several tables: {found}. Keep one, or set sheet={used[0].name}."
+            raise InvalidInput("ambiguous_sheet", detail)
+        else:
+            reader = (
+                replace(self, options=self.options.model_copy(update={"sheet": None})) if chosen else self
+            )
+            table = _side_by_side(*(reader.read(entry.read(), entry.name, depth + 1) for entry in used))
+        names = {entry.name for entry in used}
+        if others := [entry.name for entry in entries if entry.name not in names]:
+            table.notes.append(f"Files of the archive that are no items: {listing(others, 10)}.")
+        return table
 
+    def _listed(self, texts: Table, tables: list[Entry], depth: int) -> Table:
+        """With the label column of a table that lists the text files."""
+        wanted = self.options.label_column
+        if not wanted or len(tables) != 1 or texts.ids is None:
+            return texts
+        limits.check_bytes(tables[0].size, self.room)
+        table = self.read(tables[0].read(), tables[0].name, depth + 1)
+        rows = rows_naming(table, tables[0].name, texts.ids.to_list())
+        if not rows or not (name := table.match(wanted)):
+            return texts
+        labels = table.cells[name].gather(pl.Series([rows.get(path) for path in texts.ids]))
+        return replace(texts, cells=texts.cells | {name: labels})
 
-def _members(archive: zipfile.ZipFile) -> list[str]:
-    return [name for name in archive.namelist() if not re.search(r"(^|/)(__MACOSX/|\.[^./])|/$", name)]
-
-
-def _table_members(archive: zipfile.ZipFile) -> list[str]:
-    """A table, an array of embeddings, or one of each."""
-    members = _members(archive)
-
-    def ending(suffixes: Collection[str]) -> list[str]:
-        return [name for name in members if _suffix(name) in suffixes]
-
-    arrays = ending({".npy"})
-    tables = ending(_TABLES) or ([] if arrays else ending({".txt"}))
-    if len(tables) > 1 or len(arrays) > 1 or not tables + arrays:
-        found = listing(members, 10) or "nothing"
-        raise InvalidInput("not_a_table", f"A zip must hold images or one table, not {found}. {_FORMATS}")
-    return tables + arrays
+    def _text(self, data: bytes, filename: str) -> Table:
+        decoded = decode(data, self.options.encoding)
+        data, start = decoded.utf8, decoded.utf8[:65_536].decode(errors="ignore").lstrip()
+        if not start and (data.isspace() or not data):
+            raise InvalidInput("empty_file", "The file is empty.")
+        if self.options.separator and not filename.lower().endswith((".json", ".jsonl")):
+            table = read_delimited(data, filename, self.options, self.known)
+        elif _JSON.match(start):
+            table = read_json(data)
+        elif _RIS.search(start[:1_000]):
+            table = read_ris(data)
+        elif start.startswith("__label__"):
+            table = read_fasttext(data)
+        else:
+            foreign.refuse_text(start)
+            table = read_delimited(data, filename, self.options, self.known)
+        format, notes = f"{table.format} in {decoded.encoding}", decoded.notes + table.notes
+        return replace(table, format=format, notes=notes, encoding=decoded.encoding)
 
 
 def _side_by_side(table: Table, embeddings: Table | None = None) -> Table:
@@ -136,38 +177,6 @@ def _side_by_side(table: Table, embeddings: Table | None = None) -> Table:
     if "embedding" in table.cells:
         raise InvalidInput("repeated_column", "The array becomes the column 'embedding'. Rename the table's.")
     return replace(table, cells=table.cells | embeddings.cells, format=f"{table.format}, with a NumPy array")
-
-
-def _read_text(data: bytes, filename: str, options: ReadOptions, known: Collection[str]) -> Table:
-    data, encoding = _as_utf8(data, options.encoding)
-    start = data[:4096].decode(errors="ignore").lstrip()
-    if not start and (data.isspace() or not data):
-        raise InvalidInput("empty_file", "The file is empty.")
-    if len(re.findall(r"[\x00-\x08\x0e-\x1a]", start)) > max(len(start) / 50, 1) or start.startswith("%PDF"):
-        raise InvalidInput("unreadable_file", f"The file is binary data of no known format. {_FORMATS}")
-    if encoding is None:
-        detail = f"The file is not text in UTF-8 or {options.encoding}. Save it as UTF-8, or set encoding."
-        raise InvalidInput("unreadable_file", detail)
-    if re.match(r"<[!?]|<html|```", start, re.IGNORECASE):
-        detail = f"The file is not a table: it starts with the markup {quote(start.splitlines()[0])}."
-        raise InvalidInput("not_a_table", f"{detail} {_FORMATS}")
-    if options.separator is None and re.match(r'\{\s*["\'}]|\[\s*([]["{]|[\d.]+\s*[],])|//.*\s+[{[]', start):
-        table = read_json(data)
-    else:
-        table = read_delimited(data, filename, options, known)
-    return replace(table, format=f"{table.format} in {encoding}")
-
-
-def _as_utf8(data: bytes, legacy: str) -> tuple[bytes, str | None]:
-    """The text, and the encoding that it was in, if it is one that the user can expect."""
-    if data.isascii():
-        return data, "utf-8"
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", legacy])
-    if not decoded.markup:
-        return b"", "utf-8"
-    encoding = decoded.original_encoding or ""
-    expected = encoding.startswith(("utf-", legacy.lower())) and not decoded.contains_replacement_characters
-    return (decoded.unicode_markup or "").encode(errors="replace"), encoding if expected else None
 
 
 def _check_lengths(table: Table) -> None:

@@ -9,7 +9,9 @@ import pillow_heif
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from stopwise.errors import InvalidInput, TooLarge
+from stopwise.intake.archives import DAMAGE, Entry
 
+MAX_FILE_BYTES = 200 * 10**6
 MAX_PIXELS = 120_000_000
 SIDE = 640
 """Larger images are shrunk to this many pixels on their longer side."""
@@ -17,6 +19,16 @@ SIDE = 640
 # Pillow knows more formats, some of which start other programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "HEIF")
 _TOO_MANY_PIXELS = f"it has more than {MAX_PIXELS:,} pixels"
+
+
+def read_file(entry: Entry) -> bytes:
+    """An error's detail continues 'The image cannot be used, as'."""
+    if entry.size > MAX_FILE_BYTES:
+        raise TooLarge("image_too_large", f"it is larger than {MAX_FILE_BYTES:,} bytes")
+    try:
+        return entry.read()
+    except (*DAMAGE, RuntimeError) as error:
+        raise InvalidInput("broken_image", f"its part of the archive is damaged ({error})") from error
 
 
 def decode(data: bytes) -> Image.Image:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import MISSING, dataclass, field, fields, is_dataclass
 from functools import cached_property
 from itertools import pairwise
 from math import isnan
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from stopwise.contract.datasets import ColumnReport
 from stopwise.core.pool import Arrays, Floats, Indices
+from stopwise.intake.lines import Lines, as_number
 
 NOT_CONTENT = ("id", "row_number", "label")
 """Rows that differ only in columns of these kinds are duplicates."""
@@ -46,7 +47,7 @@ class Packed:
 
 @dataclass(frozen=True)
 class Cells:
-    """Each item's cells. Plain numbers are kept apart, since spelling them out takes thrice the room."""
+    """Each item's cells. Number columns are kept apart, since JSON would take thrice the room."""
 
     names: Packed
     """UTF-8, in the file's order."""
@@ -54,9 +55,11 @@ class Cells:
     """Which of the names has each column of `numbers`."""
     whole: NDArray[np.bool_]
     numbers: Floats
-    """A row for each item, with NaN for a gap."""
+    """From a format that has numbers of its own: a row for each item, with NaN for a gap."""
     others: Packed
-    """A JSON object for each item. It also holds a number column that an added file had words in."""
+    """A JSON object for each item. It also holds the text that an added file has in place of `numbers`."""
+    lines: Lines = field(default_factory=Lines)
+    """The number columns that came as text."""
 
     @classmethod
     def of_texts(cls, name: str, texts: Iterable[str]) -> "Cells":
@@ -79,10 +82,12 @@ class Cells:
 
     def __getitem__(self, position: int) -> dict[str, Any]:
         numbers = zip(self.number_columns, self.numbers[position].tolist(), self.whole.tolist(), strict=True)
-        cells = {
+        cells: dict[str, Any] = {
             name: None if isnan(value) else int(value) if whole else value for name, value, whole in numbers
         }
-        cells |= msgspec.json.decode(self.others[position])
+        cells |= {self.columns[at]: as_number(cell) for at, cell in self.lines[position].items()}
+        for name, cell in msgspec.json.decode(self.others[position]).items():
+            cells[name] = as_number(cell) if name in cells and isinstance(cell, str) else cell
         return {name: cells[name] for name in self.columns if name in cells}
 
 
@@ -132,17 +137,19 @@ class Items:
 def _flatten(whole: Any, prefix: str = "") -> dict[str, NDArray[Any]]:
     """Nested dataclasses of arrays, by dotted name."""
     arrays: dict[str, NDArray[Any]] = {}
-    for field in fields(whole):
-        part, name = getattr(whole, field.name), prefix + field.name
+    for member in fields(whole):
+        part, name = getattr(whole, member.name), prefix + member.name
         arrays |= _flatten(part, f"{name}.") if is_dataclass(part) else {name: part}
     return arrays
 
 
 def _assemble(shape: Any, arrays: Arrays, prefix: str = "") -> Any:
-    names = {prefix + field.name: field.type for field in fields(shape)}
-    return shape(
-        *(
-            _assemble(part, arrays, f"{name}.") if is_dataclass(part) else arrays[name]
-            for name, part in names.items()
-        )
-    )
+    """A part that was not stored takes its default."""
+    parts = {}
+    for member in fields(shape):
+        name = prefix + member.name
+        if is_dataclass(member.type):
+            parts[member.name] = _assemble(member.type, arrays, f"{name}.")
+        elif name in arrays or member.default_factory is MISSING:
+            parts[member.name] = arrays[name]
+    return shape(**parts)

@@ -8,6 +8,9 @@ MAX_CELLS = 100_000_000
 MAX_CELL_LENGTH = 1_000_000
 MAX_NAME_LENGTH = 1_000
 MAX_BYTES = 2 * 2**30
+FREE_BYTES = 2**28
+MAX_GROWTH = 500
+"""Past `FREE_BYTES`, a file may unpack to this many times its size."""
 
 
 def most_rows(columns: int) -> int:
@@ -25,9 +28,17 @@ def check_shape(rows: int, columns: int) -> None:
         )
 
 
-def check_bytes(size: int) -> None:
+def room(upload_size: int) -> int:
+    """The bytes that an upload may unpack to, so that a small file cannot fill memory."""
+    return max(FREE_BYTES, MAX_GROWTH * upload_size)
+
+
+def check_bytes(size: int, room: int | None = None) -> None:
     if size > MAX_BYTES:
         raise TooLarge("file_too_large", f"Unpacked, the table is over {MAX_BYTES:,} bytes, the limit.")
+    if room and size > room:
+        detail = f"The file unpacks to over {MAX_GROWTH} times its size, the limit. Upload it as plain CSV."
+        raise TooLarge("file_too_large", detail)
 
 
 def long_cell(place: str) -> TooLarge:

@@ -66,9 +66,7 @@ def parse_plain(cells: pl.Series) -> Parsed | None:
     if cells.dtype.is_nested():
         return None
     if cells.dtype.is_numeric():
-        # By way of text, so that a float32 0.1 is the 0.1 that it prints as.
-        exact = cells.cast(pl.String) if cells.dtype == pl.Float32 else cells
-        return Parsed({"point": _floats(exact)}, np.zeros(len(cells), bool))
+        return Parsed({"point": as_floats(cells)}, np.zeros(len(cells), bool))
     start = "\n".join(filter(None, cells.head(30).to_list()))
     shown = {way for way, pattern in _SURE.items() if pattern.search(start)}
     if shown == {"comma"} and not cells.str.contains(".", literal=True).any():
@@ -80,7 +78,7 @@ def parse_plain(cells: pl.Series) -> Parsed | None:
         others = cells.filter(numbers.is_null()).unique()
         if len(others) > 50 or any((cell or "").strip().lower() not in GAPS for cell in others):
             return None
-    return Parsed({way: _floats(numbers)}, np.zeros(len(cells), bool), shown, plain=not shown)
+    return Parsed({way: as_floats(numbers)}, np.zeros(len(cells), bool), shown, plain=not shown)
 
 
 def parse_numbers(cells: pl.Series) -> Parsed:
@@ -103,7 +101,9 @@ def parse_numbers(cells: pl.Series) -> Parsed:
         comma=value(_COMMA, digits.str.replace_many([".", " ", "'", ","], ["", "", "", "."])),
         unit=unit.fill_null(""),
     )
-    parsed = Parsed.of({way: _floats(read[way]) for way in ["point", "comma"]}, text.is_not_null().to_numpy())
+    parsed = Parsed.of(
+        {way: as_floats(read[way]) for way in ["point", "comma"]}, text.is_not_null().to_numpy()
+    )
     return _with_one_unit(parsed, read["unit"])
 
 
@@ -128,6 +128,8 @@ def without_gaps(cells: pl.Series) -> pl.Series:
     )
 
 
-def _floats(numbers: pl.Series) -> Floats:
-    values = numbers.cast(pl.Float64).to_numpy()
+def as_floats(numbers: pl.Series) -> Floats:
+    # By way of text, so that a float32 0.1 is the 0.1 that it prints as.
+    exact = numbers.cast(pl.String) if numbers.dtype == pl.Float32 else numbers
+    values = exact.cast(pl.Float64).to_numpy()
     return np.where(infinite, np.nan, values) if (infinite := np.isinf(values)).any() else values

@@ -1,13 +1,16 @@
-"""JSON and JSON Lines."""
+"""Formats that name each value: JSON, JSON Lines and RIS."""
 
 import io
 import json
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 import polars as pl
+import rispy
 
 from stopwise.errors import InvalidInput
 from stopwise.intake import limits
@@ -16,6 +19,7 @@ from stopwise.intake.table import Table, as_series, spell
 
 Record = dict[str, Any]
 _BATCH = 5_000
+_RIS_NAMES = rispy.TAG_KEY_MAPPING | {"T1": "title", "N2": "abstract", "A1": "authors"}
 
 
 def read_json(data: bytes) -> Table:
@@ -28,6 +32,25 @@ def read_json(data: bytes) -> Table:
         records = ((number, _parse(line.rstrip(), number)) for number, line in chain(start, lines))
         return _tabulate(records, "JSON Lines", "line")
     return _tabulate(enumerate(_records(_parse(data.decode(), 1)), 1), "JSON", "record")
+
+
+def read_ris(data: bytes) -> Table:
+    """References are judged by their title and abstract, so only those are learned from."""
+    limits.check_shape(started := len(re.findall(rb"(?m)^TY  -", data)), 1)
+    try:
+        references = rispy.loads(data.decode(), mapping=_RIS_NAMES, enforce_list_tags=False)
+    except (LookupError, TypeError) as error:
+        raise InvalidInput("bad_ris", "The RIS file has a line that belongs to no tag.") from error
+    if len(references) != started:
+        detail = f"The RIS file starts {started:,} references with TY but ends {len(references):,} with ER."
+        raise InvalidInput("bad_ris", f"{detail} Export it again.")
+    records = (
+        {name: "; ".join(value) if isinstance(value, list) else value for name, value in _flatten(reference)}
+        for reference in references
+    )
+    table = _tabulate(enumerate(records, 1), "RIS", "record")
+    texts = table.cells.keys() & {"title", "abstract"}
+    return replace(table, roles={name: "text" if name in texts else "ignored" for name in table.cells})
 
 
 def _is_object(line: str) -> bool:
@@ -92,8 +115,10 @@ def _tabulate(numbered: Iterator[tuple[int, Any]], format: str, noun: str) -> Ta
         for name, column in pieces.items():
             column.append(as_series([record.get(name) for record in records]))
         numbers += [number for number, _ in batch]
-    cells = name_columns([spell(name) for name in pieces], [_join(column) for column in pieces.values()])
-    return Table(cells, np.array(numbers, np.int64), format, row_noun=noun)
+    cells, notes = name_columns(
+        [spell(name) for name in pieces], [_join(column) for column in pieces.values()]
+    )
+    return Table(cells, np.array(numbers, np.int64), format, notes, row_noun=noun)
 
 
 def _join(pieces: list[pl.Series]) -> pl.Series:

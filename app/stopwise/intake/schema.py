@@ -21,6 +21,15 @@ Spec = dict[str, Any]
 """A column of a recipe: its name and kind, and what its features are made by."""
 
 
+def renamed_like(table: Table, specs: Sequence[Spec]) -> Table:
+    """Texts on their own need no name: a list, a folder and a file of lines each call them something else."""
+    if [spec["kind"] for spec in specs] != ["text"] or len(table.cells) > 1:
+        return table
+    [(name, cells)] = table.cells.items()
+    unnamed = name == "column_1" or specs[0]["name"] == "column_1" or table.ids is not None
+    return replace(table, cells={specs[0]["name"]: cells}) if unnamed else table
+
+
 def read_like(
     table: Table, specs: Sequence[Spec], habits: Mapping[str, str | None], options: ReadOptions
 ) -> list[Column]:

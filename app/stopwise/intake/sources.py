@@ -30,7 +30,7 @@ def as_file(data: Any) -> Iterator[Path]:
     if path and not path.is_dir():
         raise InvalidInput("no_such_file", f"{path} is a pipe or a device. Save its content in a file first.")
     with TemporaryDirectory() as scratch:
-        yield _zip(path, Path(scratch, "images.zip")) if path else _write(data, Path(scratch))
+        yield _zip(path, Path(scratch, "folder.zip")) if path else _write(data, Path(scratch))
 
 
 def _zip(folder: Path, path: Path) -> Path:

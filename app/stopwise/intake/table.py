@@ -3,7 +3,7 @@
 import json
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from itertools import compress
 from typing import Any
@@ -12,10 +12,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from stopwise.contract.datasets import Learned, LeftOut
 from stopwise.core.pool import Indices
 from stopwise.errors import InvalidInput
+from stopwise.intake.limits import MAX_NAME_LENGTH
+from stopwise.intake.lines import Lines
 
 Flags = NDArray[np.bool_]
+_PADDING = "0\u202f"
+"""Beside typed-in text such as 12,5 a true 1.234 must not pass for a thousand and more."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,15 @@ class Table:
     format: str
     notes: list[str] = field(default_factory=list)
     row_noun: str = "row"
+    encoding: str | None = None
+    ids: pl.Series | None = None
+    """Where the format gives them apart from the cells."""
+    roles: dict[str, Learned | LeftOut] = field(default_factory=dict)
+    """What the format says that columns hold."""
+    lines: Lines | None = None
+    """The file's own, if it is mostly numbers."""
+    places: dict[str, int] = field(default_factory=dict)
+    """Of each column in those lines."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -53,6 +67,14 @@ class Table:
             raise InvalidInput("unknown_column", detail)
         return column
 
+    def key(self, name: str) -> str | None:
+        """The column of that name, if its values can be ids."""
+        if (column := self.match(name)) is None:
+            return None
+        ids = as_text(self.cells[column])
+        fit = not ids.has_nulls() and (ids.str.len_chars() <= MAX_NAME_LENGTH).all()
+        return column if fit and ids.n_unique() == len(ids) else None
+
     def place(self, position: int) -> str:
         return f"{self.row_noun} {self.rows[position]}"
 
@@ -66,7 +88,10 @@ class Table:
         wanted = pl.Series(~unwanted)
         note = f"Left out {what}: {self.row_noun} {listing(self.rows[unwanted].tolist())}."
         cells = {name: column.filter(wanted) for name, column in self.cells.items()}
-        return Table(cells, self.rows[~unwanted], self.format, [*self.notes, note], self.row_noun)
+        ids = None if self.ids is None else self.ids.filter(wanted)
+        lines = self.lines and replace(self.lines, spans=self.lines.spans[~unwanted])
+        notes = [*self.notes, note]
+        return replace(self, cells=cells, rows=self.rows[~unwanted], notes=notes, ids=ids, lines=lines)
 
 
 def tidy_name(name: str) -> str:
@@ -107,6 +132,24 @@ def as_text(cells: pl.Series) -> pl.Series:
     return cells.to_frame().select(pl.when(text != "").then(text)).to_series()
 
 
+def as_written(cells: pl.Series) -> pl.Series:
+    """Cells as strings, just as the file has them."""
+    if cells.dtype != pl.String:
+        return as_text(cells)
+    if not cells.str.contains(f"^$|{_PADDING}$").any():
+        return cells
+    return cells.str.strip_suffix(_PADDING).replace("", None)
+
+
+def read_lines(lines: Lines, rows: slice | Indices) -> dict[int, pl.Series]:
+    """The cells in some lines, by column."""
+    schema = {str(place): pl.String for place in range(len(lines.columns))}
+    # A header keeps lines that are blank from being skipped.
+    text = lines.separator.join(schema).encode() + b"\n" + lines.text(rows) + b"\n"
+    frame = pl.read_csv(text, separator=lines.separator, schema=schema).head(len(lines.spans[rows]))
+    return {column: frame[:, place] for column, place in lines.places.items()}
+
+
 def sample(cells: pl.Series, size: int = 100) -> list[str]:
     """Filled cells from all over a column of strings."""
     filled = cells.drop_nulls() if cells.has_nulls() else cells
@@ -135,8 +178,7 @@ def as_series(values: Sequence[Any]) -> pl.Series:
 def spell(value: Any) -> str:
     if isinstance(value, float):
         text = repr(value).removesuffix(".0")
-        # Beside typed-in text such as 12,5 a true 1.234 must not pass for a thousand and more.
-        return text + "0" if text[-4:-3] == "." else text
+        return text + _PADDING if text[-4:-3] == "." else text
     if isinstance(value, bool | list | dict):
         value = json.dumps(value, ensure_ascii=False, default=str)
     return "" if value is None else str(value).encode(errors="replace").decode()

@@ -1,60 +1,38 @@
-"""XLSX workbooks."""
+"""XLSX, XLS and ODS workbooks."""
 
 import io
-import re
-import zipfile
 from collections.abc import Collection
 
-from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from stopwise.contract.datasets import ReadOptions
 from stopwise.errors import InvalidInput
-from stopwise.intake import limits
+from stopwise.intake.extents import check_extent
 from stopwise.intake.layout import find_header, head_size, table_under
 from stopwise.intake.table import Table, as_series, fold, listing, quote, spell
 
 
-def read_workbook(data: bytes, options: ReadOptions, known: Collection[str]) -> Table:
-    _check_extent(data)
-    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    sheet = book.get_sheet_by_name(_choose_sheet(book, options.sheet, known), load_merged_cells=True)
+def read_workbook(data: bytes, format: str, options: ReadOptions, known: Collection[str], room: int) -> Table:
+    check_extent(data, format, room)
+    try:
+        book, merges = CalamineWorkbook.from_filelike(io.BytesIO(data)), format != "ODS"
+    except CalamineError as error:
+        detail = f"The file is no workbook, is damaged or has a password ({error})."
+        raise InvalidInput("unreadable_file", f"{detail} Save it as .xlsx, with no password.") from error
+    sheet = book.get_sheet_by_name(_choose_sheet(book, options.sheet, known), load_merged_cells=merges)
     rows = sheet.to_python(skip_empty_area=False, empty_as_none=True)
     head = [[spell(cell) for cell in row] for row in rows[: head_size(options)]]
     header_row, header = find_header(head, options, known)
     # A value merged downwards is stored once but holds for each of its rows.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
         if top >= header_row and left < len(header):
             for row in rows[top + 1 : bottom + 1]:
                 row[left] = rows[top][left]
     columns = [as_series(cells[header_row:]) for cells in zip(*rows, strict=True)]
-    table = table_under(header_row, header, columns, "XLSX", options)
+    table = table_under(header_row, header, columns, format, options)
     if others := [name for name in book.sheet_names if name != sheet.name]:
         table.notes.append(f"Read the sheet {quote(sheet.name)} and left out {listing(others)}.")
     return table
-
-
-def _check_extent(data: bytes) -> None:
-    """The reader fills the rectangle round a sheet's values, so one far-off cell could exhaust memory."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        limits.check_bytes(sum(member.file_size for member in archive.infolist()))
-        for name in archive.namelist():
-            rows = columns = 0
-            with archive.open(name) as part:
-                tail = b""
-                while block := part.read(2**22):
-                    cells = re.findall(
-                        rb"""\sr=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]{0,150}(?<!/)>""", tail + block
-                    )
-                    tail = block[-200:]
-                    if cells:
-                        letters, numbers = map(set, zip(*cells, strict=True))
-                        rows = max(rows, *map(int, numbers))
-                        columns = max(columns, *map(_column_number, letters))
-                        limits.check_shape(rows - 1, columns)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters.upper())))
 
 
 def _choose_sheet(book: CalamineWorkbook, wanted: str | None, known: Collection[str]) -> str:

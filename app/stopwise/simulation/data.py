@@ -26,12 +26,12 @@ def read(data: Data, options: ReadOptions, quiet: bool | None) -> tuple[Pool, li
         return data if isinstance(data, Pool) else _of_arrays(*data), []
     from stopwise.features.dataset import Context
     from stopwise.features.reading import prepare
-    from stopwise.intake.files import holds_images
+    from stopwise.intake.image_sets import holds_images
 
     path = Path(data)
     if not path.is_file():
         raise InvalidInput("no_such_file", f"There is no file {str(path)!r}.")
-    if holds_images(path):
+    if holds_images(path, options):
         options = options.model_copy(update={"folder_labels": True, "label_column": None})
     with tqdm(desc="Reading", total=100, unit="%", leave=False, disable=quiet, delay=1) as bar:
         prepared = prepare(

@@ -21,8 +21,6 @@ def check_choice(options: ReadOptions) -> None:
         raise InvalidInput("unknown_features", detail)
     if options.model and options.features == "tfidf":
         raise InvalidInput("bad_option", "features=tfidf uses no model. Leave out one of the two.")
-    if options.folder_labels:
-        raise InvalidInput("bad_option", "folder_labels is for a zip of images. A table has label_column.")
 
 
 def fit_texts(texts: Sequence[str], options: ReadOptions) -> Encoder:

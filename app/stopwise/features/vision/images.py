@@ -1,18 +1,19 @@
-"""A zip of images to items and features, and later images to the same features."""
+"""An upload of images to items and features, and later images to the same features."""
 
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from stopwise.contract.datasets import ReadOptions, Report
+from stopwise.contract.datasets import FileOptions, ReadOptions
 from stopwise.core.pool import Features, Pool
 from stopwise.errors import Conflict, InvalidInput
 from stopwise.features.dataset import Context, Encoder, Prepared
+from stopwise.features.vision.known import described, known_labels
 from stopwise.features.vision.resources import Spool
 from stopwise.features.vision.scan import Scan, scan
-from stopwise.intake.images_archive import Entry, open_archive, open_images
+from stopwise.intake.archives import Entry
+from stopwise.intake.image_sets import open_images
 from stopwise.intake.items import Cells, Items, Packed
 
 _VERSION = 1
@@ -22,13 +23,18 @@ _SCAN_SHARE = 0.8
 
 
 def prepare_images(
-    path: Path, options: ReadOptions, context: Context, like: Encoder | None = None
+    path: Path, options: ReadOptions, context: Context, like: Prepared | None = None
 ) -> Prepared:
-    """With `like`, the images join the data set that has that encoder."""
+    """With `like`, the images join that data set."""
     _check(options)
     recipe = {"kind": "image", "features": options.features, "model": options.model}
-    with open_archive(path) as entries, Spool(context.cache) as spool:
-        found, features, encoder = _featurise(entries, like or Encoder(recipe), spool, context, strict=False)
+    encoder = like.encoder if like else Encoder(recipe)
+    options = options.model_copy(update=encoder.recipe.get("reading", {}))
+    first_id = len(like.items) if like else 0
+    with open_images(path, "", options, first_id) as images, Spool(context.cache) as spool:
+        # Before the slow part, so that a faulty label is refused at once.
+        known_labels(images, [entry.name for entry in images.entries], options, first=not like)
+        found, features, encoder = _featurise(images.entries, encoder, spool, context, strict=False)
         pictures = Packed(spool.mapped("picture"), found.offsets("picture"))
         _, first, kind = np.unique(spool.mapped("digest"), axis=0, return_index=True, return_inverse=True)
     duplicates = first[kind]
@@ -37,21 +43,21 @@ def prepare_images(
     # Folders often name the class, which an annotator should judge from the picture.
     cells = Cells.of_texts("file", (PurePosixPath(name).name for name in found.names))
 
-    labels = _folder_labels(found.names) if options.folder_labels else [""] * len(ids)
-    counts = dict(sorted(Counter(filter(None, labels)).items()))
-    if options.folder_labels and not (counts or like):
-        raise InvalidInput("no_folders", "folder_labels is set, but no image of the zip is in a folder.")
-    codes = {label: code for code, label in enumerate(counts)}
-    pool = Pool(features, duplicates, np.array([codes.get(label, -1) for label in labels]), list(counts))
-    report = Report(duplicates=len(ids) - len(first), labels=counts, skipped=found.skipped)
+    labels = known_labels(images, found.names, options, first=not like)
+    pool = Pool(features, duplicates, labels.codes, labels.names)
+    report = described(images, options, labels)
+    report.duplicates, report.skipped = len(ids) - len(first), found.skipped
+    if options.encoding:
+        encoder = encoder.reading({"encoding": options.encoding})
     return Prepared("image", Items(Packed.of(ids), order, duplicates, cells, pictures), pool, encoder, report)
 
 
 def encode_images(
     path: Path, filename: str, encoder: Encoder, context: Context
 ) -> tuple[list[str], Features]:
-    with open_images(path, filename) as entries, Spool(context.cache) as spool:
-        found, features, _ = _featurise(entries, encoder, spool, context, strict=True)
+    options = ReadOptions(**encoder.recipe.get("reading", {}))
+    with open_images(path, filename, options) as images, Spool(context.cache) as spool:
+        found, features, _ = _featurise(images.entries, encoder, spool, context, strict=True)
     return found.names, features
 
 
@@ -62,12 +68,14 @@ def _check(options: ReadOptions) -> None:
         )
     if options.model and options.features == "classic":
         raise InvalidInput("bad_option", "features=classic uses no model. Leave out one of the two.")
+    if options.folder_labels and options.label_column:
+        raise InvalidInput("bad_option", "Known labels come from folder_labels or label_column, not both.")
+    usable = {"features", "folder_labels", "model", "label_column", "no_label", *FileOptions.model_fields}
     for name, value in options.model_dump(exclude_defaults=True).items():
-        if value and name not in ("features", "folder_labels", "model"):
+        if value and name not in usable:
             raise InvalidInput(
                 "bad_option",
-                f"A zip of images is not a table, so leave out {name}. Each image's id is its path, "
-                "and folder_labels takes known labels from the names of the folders.",
+                f"Only the images are learned from, so leave out {name}. Each image's id is its path.",
             )
 
 
@@ -112,11 +120,3 @@ def _classic(
     features = references.measure(found, encoder.arrays)
     context.progress(1.0)
     return found, features, encoder
-
-
-def _folder_labels(names: list[str]) -> list[str]:
-    """The name of each image's own folder; none for an image that lies beside the class folders."""
-    folders = [PurePosixPath(name).parent for name in names]
-    top = min(folders, key=lambda folder: len(folder.parts))
-    wraps_all = all(folder.is_relative_to(top) for folder in folders) and len(set(folders)) > 1
-    return ["" if wraps_all and folder == top else folder.name for folder in folders]

@@ -14,8 +14,9 @@ from stopwise.errors import InvalidInput
 from stopwise.features.chunks import in_chunks
 from stopwise.features.dataset import Context
 from stopwise.features.vision.resources import Spool, in_threads
-from stopwise.intake.images import decode, to_jpeg
-from stopwise.intake.images_archive import Entry
+from stopwise.intake.archives import Entry
+from stopwise.intake.folders import IMAGES
+from stopwise.intake.images import decode, read_file, to_jpeg
 
 Describe = Callable[[Image.Image], Arrays]
 """Gives arrays whose first axis may differ in length from one image to the next."""
@@ -45,7 +46,7 @@ def scan(
     def contents() -> Iterator[bytes]:
         for entry in entries:
             try:
-                yield entry.read()
+                yield read_file(entry)
             except InvalidInput as error:
                 unread[entry.name] = error.detail
                 yield b""
@@ -57,7 +58,7 @@ def scan(
             reason = unread.get(entry.name, fault)
             if not reason:
                 found.names.append(entry.name)
-            elif strict and entry.named_as_image:
+            elif strict and entry.suffix in IMAGES:
                 raise InvalidInput("broken_image", f"The image {entry.name!r} cannot be used, as {reason}.")
             else:
                 found.skipped.append(Skipped(name=entry.name, reason=reason))
