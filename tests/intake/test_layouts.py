@@ -22,6 +22,13 @@ def test_a_table_without_a_header_keeps_its_first_row(read, predict, mark):
     assert predict(prepared, "0.5,0,p")[1] == prepared.pool.features.matrix[:1].tolist()
 
 
+def test_a_first_row_with_one_odd_cell_is_not_taken_for_a_header(read):
+    rows = [f"{n}.5;{n % 3};{n % 4};{'pq'[n % 2]}" for n in range(12)]
+    assert len(read(lines("1\u202f200.5;1;2;p", *rows)).items) == 13
+    with pytest.raises(InvalidInput, match="could be data"):
+        read(lines("about 3;1;2;p", *rows))
+
+
 def test_rows_of_words_without_a_header(read, texts):
     assert len(read("p,u\np,v\nq,u\nq,v\np,u\n").items) == 5
     assert column(texts(lines(*(f"{text},{mood}" for text, mood in PAIRS))), "column_1") == TEXTS

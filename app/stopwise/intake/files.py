@@ -28,7 +28,7 @@ from stopwise.intake.table import Table, listing, quote
 from stopwise.intake.workbook import read_workbook
 
 _JSON = re.compile(r'\{\s*["\'}]|\[\s*([]["{]|[\d.]+\s*[],])|//.*\s+[{[]')
-_RIS = re.compile(r"(?m)^TY  - .*\r?\n(\s*\n)?[A-Z][A-Z\d]  - ")
+_RIS = re.compile(r"(^|[\r\n])TY  - [^\r\n]*\s+[A-Z][A-Z\d]  - ")
 # What the libraries raise for a damaged file.
 _DAMAGE = (
     *archives.DAMAGE, RuntimeError, tokenize.TokenError, CalamineError, ExpatError, KeyError,

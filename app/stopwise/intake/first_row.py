@@ -12,7 +12,7 @@ Row = list[str]
 Verdict = Literal["names", "data", "either", "unknown"]
 """With `either` there are signs of both, and with `unknown` of neither."""
 
-FIGURES = re.compile(r"[-+(]?[$€£]?[.,]?\d[\d.,:/ -]*(e[-+]?\d+)?[%)]?", re.IGNORECASE)
+FIGURES = re.compile(r"[-+(\u2212]?[$€£]?[.,]?\d[\d.,:/ '\xa0\u202f\uff0e-]*(e[-+]?\d+)?[%)]?", re.IGNORECASE)
 UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 _USUAL_NAME = re.compile(
     r"(?i)(\w+[ _.-]){0,2}(text|message|review|comment|body|content|sentence|tweet|question|answer|utterance"
@@ -46,13 +46,15 @@ def is_typed(cells: Sequence[str]) -> bool:
 def judge(row: Row, below: list[Row]) -> Verdict:
     # A hundred columns tell as much as thousands, but the last is often the only one with words.
     places = [at for at in range(len(row)) if at < 100 or at == len(row) - 1]
-    others = [other for other in below if other != row and len(other) >= len(row)]
+    others = [other for other in below if len(other) >= len(row) and (other != row or len(row) == 1)]
     signs = {at: _sign(row[at].strip(), [other[at].strip() for other in others]) for at in places}
     count = Counter(signs.values())
     figures = [row[at].strip() for at in places if FIGURES.fullmatch(row[at].strip())]
     fits, misfits = count["fits"] + count["sentence"], count["far"] + count["new"]
-    if count["word"] or _count_up(figures):
+    if _count_up(figures):
         return "names"
+    if count["word"]:
+        return "either" if fits > 2 * count["word"] else "names"
     if count["name"]:
         return "either" if fits > 3 * count["name"] else "names"
     if 4 * fits < sum(bool(row[at].strip()) for at in places):

@@ -16,8 +16,8 @@ _PRODIGY = r"_.*|options|config\..*|meta\.(score|pattern)|score|priority|spans|t
 
 
 def read_fasttext(data: bytes) -> Table:
-    limits.check_shape(data.count(b"\n"), 2)
-    lines = pl.Series(data.decode().split("\n")).str.strip_suffix("\r")
+    limits.check_shape(max(data.count(b"\n"), data.count(b"\r")), 2)
+    lines = pl.Series(data.splitlines()).cast(pl.String)
     parts = lines.str.extract_groups(r"^\s*(?<label>(?:__label__\S+\s*)*)(?:, )?(?<text>.*)").struct.unnest()
     labels = parts["label"].str.extract_all(r"__label__\S+").list.eval(pl.element().str.slice(9))
     several = '["' + labels.list.join('", "') + '"]'

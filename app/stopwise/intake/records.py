@@ -36,9 +36,13 @@ def read_json(data: bytes) -> Table:
 
 def read_ris(data: bytes) -> Table:
     """References are judged by their title and abstract, so only those are learned from."""
-    limits.check_shape(started := len(re.findall(rb"(?m)^TY  -", data)), 1)
+    # A tag that a word processor has touched would become part of the value above it.
+    text = re.sub(
+        r"(?m)^([A-Z][A-Z\d])[ \xa0]{2}[-\u2013\u2014]", r"\1  -", re.sub(r"\r\n?", "\n", data.decode())
+    )
+    limits.check_shape(started := len(re.findall(r"(?m)^TY  -", text)), 1)
     try:
-        references = rispy.loads(data.decode(), mapping=_RIS_NAMES, enforce_list_tags=False)
+        references = rispy.loads(text, mapping=_RIS_NAMES, enforce_list_tags=False)
     except (LookupError, TypeError) as error:
         raise InvalidInput("bad_ris", "The RIS file has a line that belongs to no tag.") from error
     if len(references) != started:
