@@ -130,4 +130,4 @@ def test_an_ambiguous_later_file_takes_the_option_that_its_error_names(http):
     for path in (f"{queue.path}/predict", f"/v1/datasets/{queue.spec['dataset']}/items"):
         assert "decimal=comma" in problem(http.post(path, files=files), 422, "ambiguous_decimal")
         ok(http.post(path, files=files, data={"decimal": "comma"}))
-    assert ok(http.get(f"{queue.path}/items/3"))["item"]["fields"] == {"size": 1.25, "weight": 3}
+    assert ok(http.get(f"{queue.path}/items/3"))["item"]["fields"] == {"size": "1,250", "weight": 3}

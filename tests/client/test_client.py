@@ -84,7 +84,7 @@ def test_results_are_saved_whole_or_not_at_all(make_queue, tmp_path):
 
 def test_a_pool_grows_once(client, make_queue):
     queue, more = make_queue()[0], blobs(5, seed=1)[0]
-    assert client.add_items(queue.name, more) == client.add_items(queue.name, more)
+    assert [client.add_items(queue.name, more).added for _ in range(2)] == [5, 0]
     assert queue.status().items == 65
 
 

@@ -124,7 +124,7 @@ def test_empty_and_very_long_texts(weights, saved, features):
     options = ReadOptions(text_column="t", label_column="y", features=features)
     prepared = prepare(saved(t=texts, y=["a"] * 8), "", options)
     assert np.isfinite(prepared.pool.features.matrix).all()
-    assert prepared.items.cells[5]["t"] == texts[5].strip()
+    assert prepared.items.cells[5]["t"] == texts[5]
     assert prepared.pool.duplicates.tolist() == [0, 1, 2, 3, 4, 5, 6, 4]
     assert prepared.report.columns[0].gaps == 2
 

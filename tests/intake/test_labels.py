@@ -62,12 +62,14 @@ def doccano(n, text, mood):
 @pytest.mark.parametrize(
     ("record", "options"), [(studio, {}), (prodigy, {}), (doccano, {"label_column": "label"})]
 )
-def test_another_tools_export(read, record, options):
+def test_another_tools_export(read, add, record, options):
     records = [record(n, TEXTS[n], MOODS[n]) for n in range(8)]
     prepared = read(json.dumps(records), features="tfidf", **options)
     assert prepared.pool.known_labels() == dict(enumerate(MOODS[:4]))
     assert [column.name for column in prepared.report.columns if column.learned] == [prepared.text_column]
     assert "bad" not in str(contents(prepared)[0])
+    more = json.dumps([records[1] | {"id": 20}, records[7] | {"id": 21}])
+    assert add(prepared, more, **options).pool.known[8:].tolist() == [1, -1]
 
 
 def test_prodigys_answers_to_one_label_are_the_classes(read):

@@ -101,6 +101,11 @@ def test_a_quoted_line_break_stays_in_its_cell(texts):
     assert column(prepared, "text")[:2] == ["Dear all,\nthanks", TEXTS[0]]
 
 
+@pytest.mark.parametrize("cell", ["{} kg", "2024-01-1{} 10:30"])
+def test_a_space_inside_a_value_is_no_separator(read, cell):
+    assert column(read(lines("on arrival", *map(cell.format, range(6)))), "on arrival")[0] == cell.format(0)
+
+
 def test_repeated_names_get_a_number(read):
     prepared = read("a,a ,a_2,a\n1,2,3,4\n5,7,9,8\n")
     assert contents(prepared)[0] == {"a": 1, "a_3": 2, "a_2": 3, "a_4": 4}

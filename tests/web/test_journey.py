@@ -77,6 +77,15 @@ def test_an_ambiguous_file_is_settled_and_given_an_accuracy_goal(visit, http):
     assert [d["name"] for d in ok(http.get("/v1/datasets"))["datasets"] if name in d["name"]] == [name]
 
 
+def test_a_mostly_blank_column_is_offered_as_known_labels(visit):
+    rows = [f"{row * row}.5,{['Sport', 'News', '', '', ''][row % 5]}" for row in range(40)]
+    page = visit("/new")
+    page.get_by_text("Drop a file here").wait_for()
+    page.evaluate(DROP, [f"{unique_name()}.csv", "\n".join(["size,Topic", *rows])])
+    button(page, "Use them as known labels").click()
+    expect(page.get_by_text("2 classes, 2 of them from the file")).to_be_visible()
+
+
 def test_the_demo_shows_digits_and_plays_to_its_stop(visit, tmp_path):
     with serving(tmp_path, "--demo") as server, server.client() as http:
         columns = ok(http.get("/v1/datasets/demo"))["report"]["columns"]

@@ -1,6 +1,6 @@
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -18,16 +18,20 @@ if TYPE_CHECKING:
     "--format", type=click.Choice(["csv", "jsonl", "parquet", "xlsx"]), help="[default: from FILE, else csv]"
 )
 @click.option("--columns", is_flag=True, help="Add the data set's own columns.")
+@click.option("--source", type=click.Choice(["human", "imported", "model"]), help="Only these rows.")
+@click.option(
+    "--escape/--no-escape", default=True, help="In CSV, an apostrophe before what looks like a formula."
+)
 @remote
 def export(
-    client: "Client", queue: str, file: Path | None, format: "ExportFormat | None", columns: bool
+    client: "Client", queue: str, file: Path | None, format: "ExportFormat | None", **options: Any
 ) -> None:
     """Save a label for every item of QUEUE in FILE, or write them to standard output."""
     if file and file != Path("-"):
-        _saved(client.queue(queue).export(file, format=format, columns=columns))
+        _saved(client.queue(queue).export(file, format=format, **options))
     else:
         usual: ExportFormat = "jsonl" if click.get_current_context().meta["json"] else "csv"
-        client.queue(queue).export_to(sys.stdout.buffer, format=format or usual, columns=columns)
+        client.queue(queue).export_to(sys.stdout.buffer, format=format or usual, **options)
 
 
 @click.command()

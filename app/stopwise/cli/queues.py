@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("name")
 @click.option("--dataset", help="[default: NAME]")
-@click.option("--classes", default="", help="Separated by commas.")
+@click.option("--classes", default="", help="Separated by commas.  [default: the known labels]")
 @click.option("--class", "exact_classes", multiple=True, help="One class, which may hold a comma. Repeat it.")
 @click.option("--gamma", type=float, help="The drop in error rate that one label must buy.")
 @click.option(
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 @click.option("--confidence", type=float, help="That --max-error holds.  [default: 0.95]")
 @click.option("--budget", type=int, help="The most labels to pay for.")
 @click.option("--open-classes", is_flag=True, help="Let an answer name a new class.")
+@click.option("--force", is_flag=True, help="Even though a column seems to hold the answers.")
 @click.option("--learner")
 @click.option("--sampling")
 @click.option("--stopping")

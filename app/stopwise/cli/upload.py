@@ -1,3 +1,5 @@
+import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
 )
 @remote
 def upload(client: "Client", name: str, file: Path, more: tuple[str, ...], **options: Any) -> None:
-    """Make the data set NAME of a table, a zip or a folder of images, and wait until it is ready."""
+    """Make the data set NAME of a table, an archive or a folder, and wait until it is ready."""
     from tqdm import tqdm
 
     for option, _, value in (setting.partition("=") for setting in more):
@@ -36,7 +38,9 @@ def upload(client: "Client", name: str, file: Path, more: tuple[str, ...], **opt
             bar.set_description(stage, refresh=False)
             bar.update(done - bar.n)
 
-        dataset = client.upload(name, file, progress=progress, **options)
+        dataset = client.upload(
+            name, file, progress=progress, warn=partial(bar.write, file=sys.stderr), **options
+        )
     show(dataset, *_describe(dataset))
 
 
@@ -45,6 +49,11 @@ def _describe(dataset: "Dataset") -> list[str]:
     if report := dataset.report:
         lines += report.notes
         lines += [f"Not learned from: {c.name} ({c.read_as})." for c in report.columns if not c.learned][:20]
+        lines += [
+            f"{c.name} is mostly blank. If it holds answers, use --label-column."
+            for c in report.columns
+            if c.answers
+        ][:5]
         lines += [f"Left out {file.name}: {file.reason}" for file in report.skipped[:20]]
         if report.duplicates:
             lines.append(f"{report.duplicates:,} items repeat an earlier one, and will share its label.")

@@ -31,6 +31,7 @@ from stopwise.contract.queues import (
     ImportResult,
     PastAssessment,
     QueueStatus,
+    Source,
     Stop,
 )
 from stopwise.contract.results import (
@@ -83,7 +84,7 @@ class Queue:
         self, item: str, revision: int, label: object, annotator: str | None = None, *, next: bool = False
     ) -> Receipt:
         """Answer, or correct an answer. A label of None says that the item is unnameable."""
-        verdict = {"unnameable": True} if label is None else {"label": str(label)}
+        verdict = {"unnameable": True} if label is None else {"label": _name(item, label)}
         return self._post(
             Receipt, "answers", _WAIT, item=item, revision=revision, annotator=annotator, next=next, **verdict
         )
@@ -196,6 +197,8 @@ class Queue:
         format: ExportFormat | None = None,
         columns: bool = False,
         certificate: int | None = None,
+        source: Source | None = None,
+        escape: bool = True,
     ) -> Path:
         """Save a row for every item, in the format that the path ends in; or those of a certificate."""
         chosen = format or Path(path).suffix[1:].lower()
@@ -205,11 +208,21 @@ class Queue:
                 "unknown_format", f"End the file's name in, or set format to, one of: {choices}."
             )
         route = f"certificates/{certificate}/export" if certificate else "export"
-        return self._transport.download(f"{self._path}/{route}", path, format=chosen, columns=columns)
+        options = given(format=chosen, columns=columns, source=source, escape=escape)
+        return self._transport.download(f"{self._path}/{route}", path, **options)
 
-    def export_to(self, file: IO[bytes], *, format: ExportFormat = "csv", columns: bool = False) -> None:
+    def export_to(
+        self,
+        file: IO[bytes],
+        *,
+        format: ExportFormat = "csv",
+        columns: bool = False,
+        source: Source | None = None,
+        escape: bool = True,
+    ) -> None:
         """Write the export to an open file. Never retried, as part of it may be written already."""
-        self._transport.stream(f"{self._path}/export", file.write, format=format, columns=columns)
+        options = given(format=format, columns=columns, source=source, escape=escape)
+        self._transport.stream(f"{self._path}/export", file.write, **options)
 
     def download_model(
         self, path: str | os.PathLike[str], *, audit: int | None = None, certificate: int | None = None
@@ -280,7 +293,11 @@ class Turn:
 
 
 def _name(item: object, label: object) -> str:
-    """A gap in the caller's data must not become a class called "None" or "nan"."""
+    """A gap or a list in the caller's data must not become a class called "nan" or "['a']"."""
     if label is None or (not isinstance(label, str) and str(label) in ("nan", "<NA>")):
         raise InvalidInput("missing_label", f"The label of item {item!r} is missing.")
+    if isinstance(label, list | tuple | set | frozenset | Mapping) or getattr(label, "shape", None):
+        raise InvalidInput(
+            "bad_label", f"The label of item {item!r} is a {type(label).__name__}. Give one class."
+        )
     return str(label)

@@ -1,6 +1,7 @@
 """A service's data sets, queues and tokens."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, Self
 
@@ -51,17 +52,24 @@ class Client:
         self._transport.http.close()
 
     def upload(
-        self, name: str, data: Any, *, progress: Progress = lambda *_: None, **options: Any
+        self,
+        name: str,
+        data: Any,
+        *,
+        progress: Progress = lambda *_: None,
+        warn: Callable[[str], object] = warnings.warn,
+        **options: Any,
     ) -> Dataset:
-        """Make a data set of a file, a folder of images, a DataFrame, an array or a list, and wait for it.
+        """Make a data set of a file, a folder, a DataFrame, an array or a list, and wait for it.
 
         `options` are those of `stopwise.contract.datasets.ReadOptions`, such as `id_column`.
+        `warn` is told if the wait is for a worker to start.
         """
         path = path_of("datasets", name)
         dataset = self._transport.upload(
             Dataset, "PUT", path, data, lambda done: progress("uploading", done), form=given(**options)
         )
-        return self._ready(dataset, progress)
+        return self._ready(dataset, progress, warn)
 
     def add_items(self, name: str, data: Any, **options: Any) -> Addition:
         """Grow a data set, also under live queues. The same data again adds nothing."""
@@ -121,12 +129,16 @@ class Client:
     def revoke_token(self, token_id: str) -> None:
         self._transport.delete(path_of("tokens", token_id))
 
-    def _ready(self, dataset: Dataset, progress: Progress) -> Dataset:
+    def _ready(self, dataset: Dataset, progress: Progress, warn: Callable[[str], object]) -> Dataset:
+        warned = False
         while dataset.state == "preparing":
             progress("preparing", dataset.progress.done if dataset.progress else 0)
             dataset = self._transport.call(
                 Dataset, "GET", path_of("datasets", dataset.name), params={"wait": 1}
             )
+            if dataset.notice and not warned:
+                warn(dataset.notice.detail)
+                warned = True
         if dataset.error:
             raise InvalidInput(dataset.error.code, dataset.error.detail)
         progress("preparing", 1)

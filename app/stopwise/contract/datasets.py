@@ -10,6 +10,8 @@ Kind = Literal["table", "text", "image"]
 Separator = Literal["comma", "semicolon", "tab", "pipe", "space", "none"]
 Learned = Literal["number", "date", "category", "words", "text", "vector"]
 LeftOut = Literal["id", "label", "ignored", "empty", "constant", "row_number", "identifier"]
+NO_CLASS = "-1"
+"""scikit-learn's mark for no label, but also a common class. Each queue's classes say which it is."""
 
 
 class FileOptions(BaseModel):
@@ -119,3 +121,5 @@ class Dataset(Reply):
     report: Report | None = None
     error: Fault | None = None
     progress: Progress | None = None
+    notice: Fault | None = None
+    """Why preparing does not go on: `no_worker`."""

@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from stopwise.contract.base import MAX_CLASSES, Amount, Count, Name, PositiveAmount, Request, Text
+from stopwise.contract.datasets import NO_CLASS
 
 MAX_DRAWS_AHEAD = 100
 """The work of looking ahead grows with the square of this."""
@@ -61,7 +62,7 @@ class QueueSettings(Request):
 
     dataset: Name
     classes: Annotated[list[Text], Field(max_length=MAX_CLASSES)] = []
-    """At least two, unless `open_classes` is set."""
+    """At least two, unless `open_classes` is set. Default: the data set's known labels."""
     gamma: Amount | None = None
     """The drop in error rate that one label must buy. Give this or `prices`."""
     prices: Prices | None = None
@@ -105,6 +106,10 @@ class QueueSettings(Request):
     def changed(self, values: Mapping[str, Any]) -> "QueueSettings":
         return self.stored(self.model_dump() | dict(values))
 
+    def takes_label(self, name: str) -> bool:
+        """Whether a file's label is one at all for a queue that began with these settings."""
+        return name != NO_CLASS or self.open_classes or name in self.classes
+
     def price_fault(self) -> str | None:
         if self.gamma is not None and self.prices:
             return "give gamma or prices, not both"
@@ -116,11 +121,14 @@ class QueueSettings(Request):
 class QueueSpec(QueueSettings):
     """The settings of a new queue."""
 
+    force: bool = Field(False, exclude=True)
+    """Make it even though a column that is learned from seems to hold the answers."""
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if fault := self.price_fault():
             raise ValueError(fault)
-        if len(self.classes) < 2 and not self.open_classes:
+        if len(self.classes) == 1 and not self.open_classes:
             raise ValueError("classes needs at least two names, unless open_classes is true")
         if (self.look_ahead - 1) * self.observations > MAX_DRAWS_AHEAD:
             raise ValueError(f"(look_ahead - 1) x observations may be at most {MAX_DRAWS_AHEAD}")

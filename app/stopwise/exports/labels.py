@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from stopwise.contract.queues import Source
 from stopwise.core.learning import NO_LABEL
 from stopwise.core.pool import Floats, Indices, Pool
-from stopwise.core.row_labels import HUMAN, MODEL, RowLabels
+from stopwise.core.row_labels import HUMAN, MODEL, SOURCES, RowLabels
 from stopwise.exports.predictor import Predictor
 from stopwise.queues.state import QueueState
 
@@ -23,6 +24,9 @@ class PoolLabels:
 
     def __len__(self) -> int:
         return len(self._labels.codes)
+
+    def count(self, source: Source | None) -> int:
+        return int(np.count_nonzero(self._labels.sources == SOURCES.index(source))) if source else len(self)
 
     def part(self, rows: slice) -> dict[str, NDArray[Any]]:
         """What `Predictor.predict` gives, and each row's `source` as an index."""

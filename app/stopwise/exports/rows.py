@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
+from stopwise.contract.queues import Source
 from stopwise.core.row_labels import SOURCES
 from stopwise.exports.labels import PoolLabels
 from stopwise.exports.originals import Originals
@@ -15,8 +16,15 @@ _MOST_ROWS = 65_536
 
 class Rows:
     def __init__(
-        self, items: Items, labels: PoolLabels, classes: Sequence[str], originals: Originals | None
+        self,
+        items: Items,
+        labels: PoolLabels,
+        classes: Sequence[str],
+        originals: Originals | None,
+        source: Source | None = None,
     ) -> None:
+        """With a `source`, only the rows whose label has it."""
+        self._source = source
         self.items = items
         self._labels = labels
         self._classes = pl.Series([*classes, None], dtype=pl.String)
@@ -24,16 +32,15 @@ class Rows:
         self.schema = self._frame(slice(0, 0)).schema
 
     def __len__(self) -> int:
-        return len(self._labels)
+        return self._labels.count(self._source)
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
         """The first is small, so that the download starts at once."""
-        start, count = 0, _FIRST_ROWS
-        while start < len(self):
-            stop = min(
-                start + count, len(self), self.originals.batch_end(start) if self.originals else len(self)
-            )
-            yield self._frame(slice(start, stop))
+        start, count, total = 0, _FIRST_ROWS, len(self._labels)
+        while start < total:
+            stop = min(start + count, total, self.originals.batch_end(start) if self.originals else total)
+            frame = self._frame(slice(start, stop))
+            yield frame.filter(frame["source"] == self._source) if self._source else frame
             start, count = stop, min(2 * count, _MOST_ROWS)
 
     def _frame(self, rows: slice) -> pl.DataFrame:

@@ -20,7 +20,8 @@ def prepare_added_rows(
 ) -> Prepared:
     """Columns that are not learned from may be absent, but not the id column. `first` are the data set's."""
     recipe, specs = old.encoder.recipe, old.encoder.recipe["columns"]
-    options = ReadOptions(**recipe["reading"], label_column=first.label_column)
+    label_column = next((column.name for column in old.report.columns if column.read_as == "label"), None)
+    options = ReadOptions(**recipe["reading"], label_column=label_column)
     table = read_table(path, filename, options, [column.name for column in old.report.columns])
     table = renamed_like(table, specs)
     if first.folder_labels and table.ids is not None:
@@ -39,8 +40,9 @@ def prepare_added_rows(
         for known in old.report.columns
         if known.name in cells
     ]
-    label_column = next((column.name for column in columns if column.kind == "label"), None)
-    labels = read_labels(table, label_column, first.no_label, old.pool.known_names)
+    labels = read_labels(
+        table, label_column if label_column in cells else None, first.no_label, old.pool.known_names
+    )
     duplicates = table_items.find_duplicates(table, columns)
     items = table_items.pack_items(table, columns, ids, duplicates, like=old.items.cells)
     pool = Pool(features, duplicates, labels.codes, labels.names)

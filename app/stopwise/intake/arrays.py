@@ -53,6 +53,10 @@ def _plain(column: pl.Series) -> Iterator[pl.Series]:
             yield from _plain(part.alias(f"{column.name}.{part.name}"))
     elif isinstance(dtype, pl.List | pl.Array):
         yield column if dtype.inner.is_numeric() else as_series(column.to_list()).alias(column.name)
+    elif isinstance(dtype, pl.Datetime) and not dtype.time_zone:
+        # pandas has no type for a date without a time.
+        are_days = (column.dt.truncate("1d") == column).all()
+        yield column.dt.to_string("%Y-%m-%d" if are_days else "%Y-%m-%d %H:%M:%S%.f")
     elif isinstance(dtype, pl.Duration):
         yield column.dt.total_seconds(fractional=True)
     else:

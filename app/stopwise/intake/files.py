@@ -44,7 +44,9 @@ def read_table(path: Path, filename: str, options: ReadOptions, known: Collectio
 
 def read_bytes(data: bytes, filename: str, options: ReadOptions, known: Collection[str], room: int) -> Table:
     with refusing_damage():
-        table = without_bookkeeping(_Reader(options, known, room).read(data, filename), known)
+        table = without_bookkeeping(
+            _Reader(options, known, room).read(data, filename), known, options.label_column
+        )
     table = table.without(np.isin(table.rows, options.skip_rows), "as asked")
     if not len(table) or not table.cells:
         raise InvalidInput(

@@ -27,9 +27,9 @@ def read_fasttext(data: bytes) -> Table:
     return replace(table, notes=[])
 
 
-def without_bookkeeping(table: Table, known: Collection[str]) -> Table:
-    """Columns that are `known` stay."""
-    names = table.cells.keys()
+def without_bookkeeping(table: Table, known: Collection[str], label_column: str | None) -> Table:
+    """Columns that are `known` stay, and stay as they are unless they are to give the labels."""
+    written, names = table.cells, table.cells.keys()
     if table.format.startswith("fastText"):
         return _without(_labelled_by(table, "label"), "label", "fastText", known)
     if "annotations" in names and any(name.startswith("data.") for name in names):
@@ -37,7 +37,11 @@ def without_bookkeeping(table: Table, known: Collection[str]) -> Table:
     if names >= {"annotation_id", "lead_time"}:
         return _without(table, _STUDIO_FLAT, "Label Studio", known)
     if "_input_hash" in names:
-        return _without(_prodigy(table) if "answer" in names else table, _PRODIGY, "Prodigy", known)
+        if "answer" in names:
+            table = _prodigy(table)
+            kept = {name: cells for name, cells in written.items() if name in known and name != label_column}
+            table = replace(table, cells=table.cells | kept)
+        return _without(table, _PRODIGY, "Prodigy", known)
     return table
 
 

@@ -72,11 +72,9 @@ def _guess_header(
     if any(_SURVEY_ROW.fullmatch(cell) for row in below[:2] for cell in row):
         return index, True
     verdict = "names" if named(header) else judge(header, below)
-    if (
-        verdict in ("either", "unknown")
-        and names
-        and all(re.fullmatch(r"column_\d+", name) for name in names)
-    ):
+    # Columns that are asked for by position, though this row would name them, show that it does not.
+    positions = {f"column_{position}" for position, cell in enumerate(header, 1) if cell}
+    if verdict in ("either", "unknown") and names and names <= positions:
         verdict = "data"
     if not expected and not named(header) and (verdict != "names" or " " in header[0]):
         verdict = "data"

@@ -43,7 +43,8 @@ def guess_separator(data: bytes, known: Collection[str]) -> Separator:
         best = None
     # Columns that are lined up with spaces may have tabs among them.
     lined_up = best == "tab" and (b"  " in start[:2_000] or len(set(map(len, heads[best]))) > 1)
-    if (best is None or lined_up) and _are_spaced(start, heads[best] if best else []):
+    one_name = fold(start.partition(b"\n")[0].decode(errors="ignore")) in map(fold, known)
+    if (best is None or lined_up) and not one_name and _are_spaced(start, heads[best] if best else []):
         return "space"
     return "none" if best is None or (best != "tab" and _are_prose(heads[best], known)) else best
 
@@ -74,12 +75,12 @@ def _are_spaced(start: bytes, by_tabs: list[Row]) -> bool:
         return False
     if len(head[0]) not in (len(head[1]), len(head[1]) - 1) or set(map(len, by_tabs)) == widths:
         return False
-    # A date with its time, or an amount with its unit, is one cell under one name.
-    if len(head[0]) == 1:
-        return False
     columns = list(zip(*head[1:], strict=True))
-    figures = sum(all(re.search(r"\d|^(\?|NA)$", cell) for cell in cells) for cells in columns)
-    return 2 * figures >= len(columns)
+    figures = [all(re.search(r"\d|^(\?|NA)$", cell) for cell in cells) for cells in columns]
+    # An amount with its unit, or a date with its time, is one cell.
+    if len(head[0]) == 1 or figures == [True, False] or (len(figures) == 2 and ":" in head[1][1]):
+        return False
+    return 2 * sum(figures) >= len(columns)
 
 
 def _are_prose(rows: list[Row], known: Collection[str]) -> bool:

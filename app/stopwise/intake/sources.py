@@ -85,6 +85,8 @@ def _from_pandas(data: Any) -> Any:
     def converted(column: Any) -> pl.Series:
         if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu":
             return pl.Series(column.to_numpy())
+        if isinstance(column.dtype, np.dtype) and column.dtype.kind == "M":
+            return pl.Series(column.to_numpy().astype("datetime64[us]"))
         cells = column.astype(object).where(column.notna(), None)
         return as_series([cell.tolist() if hasattr(cell, "tolist") else cell for cell in cells])
 

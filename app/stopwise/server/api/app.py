@@ -3,11 +3,11 @@
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi_offline import FastAPIOffline
 from starlette.middleware.cors import CORSMiddleware
 
-from stopwise.server.api import problems
+from stopwise.server.api import parameters, problems
 from stopwise.server.api.gate import GUARDED, Gate
 from stopwise.server.api.routes import routers
 from stopwise.server.api.runtime import Runtime
@@ -37,6 +37,7 @@ def create_api(app: AppContext, *, loopback_host: str | None) -> FastAPI:
         description=_DESCRIPTION,
         redoc_url=None,
         responses=problems.DOCUMENTED,
+        dependencies=[Depends(parameters.refuse_unknown)],
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"validatorUrl": None},
     )

@@ -34,6 +34,11 @@ def grow(app: AppContext, claim: Claim, upload: Upload) -> None:
     path = app.blobs.path(f"{addition.id}/{addition.digest}")
     reader = replace(old, encoder=old.encoder.reading(addition.options))
     grown = extend(reader, path, addition.filename, upload.read_options, Context(cache=app.cache))
+    if grown is reader:
+        with app.database.write() as connection:
+            datasets.close_file(connection, addition.id, added=0)
+            _finish(connection, claim)
+        return app.blobs.delete(addition.id)
     summary.items, summary.report = len(grown.items), grown.report
     manifest = store(app, addition.id, replace(grown, encoder=old.encoder))
 
@@ -69,6 +74,7 @@ def _tell(
     events: list[Event] = [Grown(time.time(), before, len(grown.items))]
     if names := [grown.pool.known_names[code] for code in np.unique(known[known >= 0])]:
         state = Replica(connection, app.blobs, queue.id).state
+        names = list(filter(log.first_settings(connection, queue.id).takes_label, names))
         try:
             found = new_classes(state.spec, map(state.current_name, names))
         except InvalidInput as error:

@@ -12,19 +12,24 @@ from stopwise.server.store.context import AppContext
 from stopwise.server.store.datasets import AddedFile
 
 
-def submit(app: AppContext, name: str, file: IO[bytes], filename: str, options: dict[str, Any]) -> str:
-    """The id of the addition, which is an earlier one's if it had the same file."""
+def submit(
+    app: AppContext, name: str, file: IO[bytes], filename: str, options: dict[str, Any]
+) -> str | Addition:
+    """The id of the addition to wait for, or the reply if the data set has that file already."""
     addition_id = uuid4().hex
     digest = digest_of(app.blobs.put_file(addition_id, file))
     with app.database.write() as connection:
-        dataset_id = require_ready(connection, name).id
-        stored = datasets.add_file(connection, AddedFile(addition_id, dataset_id, digest, filename, options))
-    if stored != addition_id:
+        upload, stored = require_ready(connection, name), None
+        if (digest, options.get("sheet")) != (digest_of(upload.upload), upload.options.get("sheet")):
+            stored = datasets.add_file(
+                connection, AddedFile(addition_id, upload.id, digest, filename, options)
+            )
+    if stored and stored.id == addition_id:
+        app.blobs.keep(addition_id)
+        app.wake("prepare")
+    else:
         app.blobs.delete(addition_id)
-        return stored
-    app.blobs.keep(addition_id)
-    app.wake("prepare")
-    return addition_id
+    return stored.id if stored and stored.added is None else Addition(added=0, items=upload.summary["items"])
 
 
 def outcome(app: AppContext, addition_id: str, *, needs_worker: bool) -> Addition | None:

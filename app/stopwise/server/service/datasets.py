@@ -3,9 +3,10 @@
 from typing import IO
 from uuid import uuid4
 
+from stopwise.contract.base import Fault
 from stopwise.contract.datasets import Dataset, ReadOptions
 from stopwise.errors import Conflict, NotFound
-from stopwise.server.store import datasets, queues
+from stopwise.server.store import datasets, job_queue, queues
 from stopwise.server.store.blobs import digest_of
 from stopwise.server.store.context import AppContext
 from stopwise.server.store.database import Connection
@@ -42,6 +43,9 @@ def upload(app: AppContext, name: str, file: IO[bytes], filename: str, options: 
 def get(app: AppContext, name: str) -> Dataset:
     with app.database.read() as connection:
         for dataset in datasets.summaries(connection, name):
+            if dataset.state == "preparing" and not job_queue.has_live_worker(connection, ["prepare"]):
+                detail = "No worker is running. The file is stored, and will be read once one starts."
+                dataset.notice = Fault(code="no_worker", detail=detail)
             return dataset
     raise unknown(name)
 

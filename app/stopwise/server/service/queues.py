@@ -9,9 +9,9 @@ from stopwise.core import methods
 from stopwise.errors import Conflict, InvalidInput
 from stopwise.goals import goal_of
 from stopwise.queues import commands
-from stopwise.queues.classes import new_classes
 from stopwise.queues.dispatch import Dispatcher
 from stopwise.queues.events import Changed
+from stopwise.server.service import known_labels
 from stopwise.server.service.datasets import require_ready
 from stopwise.server.service.session import QueueSession
 from stopwise.server.store import log, queues
@@ -30,6 +30,9 @@ def create(app: AppContext, name: str, spec: QueueSpec) -> bool:
     queue_id, now = uuid4().hex, time.time()
     with app.database.write() as connection:
         upload = require_ready(connection, spec.dataset)
+        dataset = upload.dataset
+        assert dataset.report
+        spec = known_labels.with_classes(spec, dataset.report)
         if not queues.create(connection, queue_id, name, upload.id, spec.model_dump()):
             taken = queues.find(connection, name=name)
             if not taken or log.first_settings(connection, taken[0].id).model_dump() != spec.model_dump():
@@ -38,20 +41,14 @@ def create(app: AppContext, name: str, spec: QueueSpec) -> bool:
                     f"A queue named {name!r} exists with other settings. PATCH it or use a new name.",
                 )
             return False
-        manifest, dataset = Manifest.read(upload.manifest), upload.dataset
-        methods.check_needs(methods.needs(spec.learner), manifest.extras)
+        methods.check_needs(methods.needs(spec.learner), Manifest.read(upload.manifest).extras)
+        if not spec.force:
+            known_labels.refuse_answer_columns(spec, dataset.report)
         goal_of(spec).check(dataset.items or 0)
-        if found := _classes_from_file(spec, manifest):
+        if found := known_labels.further_classes(spec, dataset.report):
             log.append(connection, queue_id, [Changed(now, {"classes": [*spec.classes, *found]})])
     app.wake_queue_jobs()
     return True
-
-
-def _classes_from_file(spec: QueueSpec, manifest: Manifest) -> list[str]:
-    try:
-        return new_classes(spec, manifest.known_names)
-    except InvalidInput as error:
-        raise InvalidInput(error.code, f"In the data set's label column: {error}") from None
 
 
 def change(session: QueueSession, wanted: QueueChange) -> None:

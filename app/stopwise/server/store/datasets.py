@@ -99,15 +99,15 @@ def remove(connection: Connection, name: str, *, only_failed: bool) -> list[str]
     return [deleted, *added]
 
 
-def add_file(connection: Connection, new: AddedFile) -> str:
-    """Gives its id, or that of an earlier addition of the same file."""
+def add_file(connection: Connection, new: AddedFile) -> AddedFile:
+    """Gives it back, or an earlier addition of the same file."""
     same = additions.c.dataset_id == new.dataset_id, additions.c.digest == new.digest
     connection.execute(delete(additions).where(*same, additions.c.error.is_not(None)))
     if earlier := _files(connection, *same):
-        return earlier[0].id
+        return earlier[0]
     connection.execute(additions.insert(), to_builtins(new) | {"created_at": time.time()})
     job_queue.request(connection, ["prepare"], new.dataset_id)
-    return new.id
+    return new
 
 
 def added_file(connection: Connection, addition_id: str) -> AddedFile | None:

@@ -3,10 +3,12 @@
 from typing import Any
 
 import msgspec
+import numpy as np
 from sqlalchemy import Connection, select
 
 from stopwise.contract.datasets import Kind
-from stopwise.core.pool import Features, Pool
+from stopwise.contract.spec import QueueSettings
+from stopwise.core.pool import Arrays, Features, Indices, Pool
 from stopwise.errors import Conflict
 from stopwise.intake.items import Items
 from stopwise.queues.known import Rows
@@ -41,19 +43,27 @@ class Manifest(msgspec.Struct):
 
     @classmethod
     def of_queue(cls, connection: Connection, queue_id: str) -> "Manifest":
-        stored = connection.scalar(select(datasets.c.manifest).join(queues).where(queues.c.id == queue_id))
+        """A known label that is none for this queue has a blank name."""
+        query = select(datasets.c.manifest, queues.c.spec).join(queues).where(queues.c.id == queue_id)
+        stored = connection.execute(query).first()
         if stored is None:
             raise QueueGone
-        return cls.read(stored)
+        manifest, settings = cls.read(stored.manifest), QueueSettings.stored(stored.spec)
+        manifest.known_names = [name if settings.takes_label(name) else "" for name in manifest.known_names]
+        return manifest
 
     def open_items(self, blobs: Blobs) -> Items:
         return Items.restore(blobs.arrays(self.items))
 
     def open_rows(self, blobs: Blobs) -> Rows:
         arrays = blobs.arrays({name: self.pool[name] for name in ("duplicates", "known")})
-        return Rows(arrays["duplicates"], arrays["known"], self.known_names)
+        return Rows(arrays["duplicates"], self._known(arrays), self.known_names)
 
     def open_pool(self, blobs: Blobs) -> Pool:
         arrays = blobs.arrays(self.pool)
         features = Features(arrays["matrix"], blobs.arrays(self.extras))
-        return Pool(features, arrays["duplicates"], arrays["known"], self.known_names)
+        return Pool(features, arrays["duplicates"], self._known(arrays), self.known_names)
+
+    def _known(self, arrays: Arrays) -> Indices:
+        known = arrays["known"]
+        return np.where(known == self.known_names.index(""), -1, known) if "" in self.known_names else known

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 import msgspec
 from sqlalchemy import Connection, delete, func, select, update
 
+from stopwise.contract.queues import Source
 from stopwise.contract.results import ExportFormat
 from stopwise.errors import StopwiseError
 from stopwise.queues import versions
@@ -41,6 +42,8 @@ class Export(_Task, frozen=True, tag="export"):
     columns: bool
     certificate: int | None = None
     """The number of the certificate whose labels are wanted, in place of today's."""
+    source: Source | None = None
+    escape: bool = True
 
 
 class Model(_Task, frozen=True, tag="model"):

@@ -28,7 +28,7 @@ async def upload_dataset(
     response: Response,
     form: DatasetFile,
 ) -> Dataset:
-    """Upload a table, texts or a zip of images. The same upload again gives 200; other content, 409.
+    """Upload a table, texts or images. The same upload again gives 200; other content, 409.
 
     A file that is found faulty within three seconds is refused with 422 and not kept. A later fault shows
     as the state `failed`, and a mended file may then be uploaded under the same name.
@@ -48,12 +48,14 @@ async def upload_dataset(
 async def add_items(runtime: Admin, name: PathName, form: LaterFile) -> Addition:
     """Add the items of a file in the data set's form, also while queues are labelling it.
 
-    All are added or none. The same file again adds nothing, and gives the same reply.
+    All are added or none. A file that the data set has already adds nothing.
     """
-    addition_id = await runtime.run(
+    found = await runtime.run(
         additions.submit, runtime.app, name, form.file.file, form.filename, form.options
     )
-    return await runtime.outcome(partial(additions.outcome, runtime.app, addition_id))
+    if isinstance(found, Addition):
+        return found
+    return await runtime.outcome(partial(additions.outcome, runtime.app, found))
 
 
 @router.get("")

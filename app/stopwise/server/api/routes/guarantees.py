@@ -4,6 +4,7 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Request, Response
 
 from stopwise.contract.certificates import Audit, AuditList, AuditRequest, Certificate, CertificateList
+from stopwise.contract.queues import Source
 from stopwise.contract.results import ExportFormat
 from stopwise.queues import commands
 from stopwise.server.api.access import AdminQueue, ViewerQueue, runtime_of
@@ -44,10 +45,12 @@ async def export_certified_labels(
     number: Number,
     format: ExportFormat = "jsonl",
     columns: bool = False,
+    source: Source | None = None,
+    escape: bool = True,
 ) -> Response:
     """The labels that the certificate is about, as they were then."""
     await runtime_of(request).run(get_numbered_certificate, session, number)
-    task = tasks.Export(format, columns, certificate=number)
+    task = tasks.Export(format, columns, number, source, escape)
     return await attachment(request, session, task, f"{session.name}-certificate-{number}")
 
 

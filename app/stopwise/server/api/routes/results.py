@@ -4,6 +4,7 @@ from typing import Literal
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
 
+from stopwise.contract.queues import Source
 from stopwise.contract.results import Explanation, ExportFormat, Predictions
 from stopwise.server.api.access import ViewerQueue, runtime_of
 from stopwise.server.api.downloads import GIVES_EXPORT, GIVES_MODEL, attachment, output
@@ -17,13 +18,22 @@ _CATCH_UP_SECONDS = 10
 
 @router.get("/export", **GIVES_EXPORT)
 async def export_labels(
-    request: Request, session: ViewerQueue, format: ExportFormat = "jsonl", columns: bool = False
+    request: Request,
+    session: ViewerQueue,
+    format: ExportFormat = "jsonl",
+    columns: bool = False,
+    source: Source | None = None,
+    escape: bool = True,
 ) -> Response:
     """A row per item, in file order: `id`, `label`, `source` (human, imported or model), `confidence`.
 
-    A queue that has unnameable answers adds `unnameable`. With `columns`, the data set's own columns follow.
+    A queue that has unnameable answers adds `unnameable`. The data set's identifiers follow, or with
+    `columns` all its columns. `source` keeps only those rows. Without `escape`, CSV cells that a spreadsheet
+    would run get no apostrophe.
     """
-    return await attachment(request, session, Export(format, columns), session.name)
+    return await attachment(
+        request, session, Export(format, columns, source=source, escape=escape), session.name
+    )
 
 
 @router.get("/model", **GIVES_MODEL)

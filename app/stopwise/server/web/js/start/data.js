@@ -108,7 +108,8 @@ export function dataStep(page, chosen) {
           summary(dataset, button("Use another file", offer, { class: "small" })),
           warnings(dataset),
           knownLabels(options, dataset, again),
-          columnTable(dataset.report, ({ name }) => useControl(options, name, again)),
+          dataset.kind !== "image" &&
+            columnTable(dataset.report, ({ name }) => useControl(options, name, again)),
           readingOptions(options, again),
         );
         chosen(dataset);
@@ -152,7 +153,8 @@ async function prepared(dataset, report, signal) {
   while (dataset.state === "preparing" && !signal.aborted) {
     const { done = 0, seconds_left: left } = dataset.progress ?? {};
     report(
-      done ? `Preparing: ${percent(done)}${left ? `, about ${duration(left)} left` : ""}` : "Preparing…",
+      dataset.notice?.detail ??
+        (done ? `Preparing: ${percent(done)}${left ? `, about ${duration(left)} left` : ""}` : "Preparing…"),
       done,
     );
     try {

@@ -2,7 +2,7 @@
 
 import { h } from "../lib/dom.js";
 import { checkbox, field, select, textInput } from "../lib/forms.js";
-import { button } from "../lib/widgets.js";
+import { button, notice } from "../lib/widgets.js";
 
 const USES = [
   ["", "Automatic"],
@@ -15,7 +15,7 @@ const USES = [
 ];
 const AUTOMATIC = ["", "Automatic"];
 const SEPARATORS = ["comma", "semicolon", "tab", "pipe", "space", "none"];
-const SUGGESTION = /\b(header_row|skip_rows|separator|decimal|date_order|encoding|features)=([\w-]*\w)/g;
+const SUGGESTION = /\b(header_row|skip_rows|separator|decimal|date_order|encoding|features)=([\w,-]*\w)/g;
 
 const withoutBlanks = (options) =>
   Object.fromEntries(Object.entries(options).filter(([, value]) => value && value.length !== 0));
@@ -42,22 +42,40 @@ export function useControl(options, column, change) {
 
 /** Asked on its own, because a column of answers that is taken for a feature spoils the model. */
 export function knownLabels(options, dataset, change) {
-  const focus = { "data-focus": "known labels" };
-  if (dataset.kind === "image") {
-    return checkbox(null, "The folders in the zip name each image's class", {
+  const { columns, format } = dataset.report;
+  const choose = (name) =>
+    change((now) => withUse({ ...now, folder_labels: false }, name || now.label_column, name && "label_column"));
+  const folders =
+    (dataset.kind === "image" || format?.startsWith("text files")) &&
+    checkbox(null, "The folders in the archive name each item's class", {
       checked: Boolean(options.folder_labels),
-      onchange: ({ target }) => change((now) => withoutBlanks({ ...now, folder_labels: target.checked })),
-      ...focus,
+      onchange: ({ target }) =>
+        change((now) => withoutBlanks({ ...now, label_column: "", folder_labels: target.checked })),
+      "data-focus": "folder labels",
     });
-  }
-  const columns = dataset.report.columns.map(({ name }) => [name, name]);
-  const onchange = ({ target }) =>
-    change((now) => withUse(now, target.value || now.label_column, target.value && "label_column"));
-  return field(
-    "Does a column already hold some of the answers?",
-    select(null, [["", "No"], ...columns], options.label_column ?? "", { onchange, ...focus }),
-    "They train the model for free, and only rows where that column is blank are asked about.",
-  );
+  if (folders && (dataset.kind !== "image" || !columns.length)) return folders;
+  const current = columns.find((column) => column.read_as === "label")?.name ?? "";
+  const likely = !current && columns.find((column) => column.answers.length > 1);
+  return [
+    likely &&
+      notice(
+        "warn",
+        h(
+          "div.stack.tight",
+          h("p", `“${likely.name}” is mostly blank, with values such as “${likely.answers[0]}”. Are they answers?`),
+          h("div.row", button("Use them as known labels", () => choose(likely.name), { class: "small" })),
+        ),
+      ),
+    folders,
+    field(
+      "Does a column already hold some of the answers?",
+      select(null, [["", "No"], ...columns.map(({ name }) => [name, name])], current, {
+        onchange: ({ target }) => choose(target.value),
+        "data-focus": "known labels",
+      }),
+      "They train the model for free, and only rows where that column is blank are asked about.",
+    ),
+  ];
 }
 
 /** A button for each `option=value` that an error suggests. */
@@ -115,7 +133,8 @@ export function readingOptions(options, change, open) {
             ["month_first", "Month first"],
           ]),
         ),
-        field("Encoding, if not UTF-8", typed("encoding", "windows-1252")),
+        field("Encoding, if not UTF-8", typed("encoding", "Automatic")),
+        field("Mark for no label yet", typed("no_label", "NA, ? and the like")),
         field(
           "Features",
           chosen("features", [

@@ -35,7 +35,9 @@ export function startPage(page) {
     dataset = ready;
     rest.hidden = !dataset;
     if (!dataset) return;
-    classes.know(Object.keys(dataset.report.labels));
+    const labels = Object.keys(dataset.report.labels);
+    // Beside words, -1 stands for no label yet.
+    classes.know(labels.filter((label) => label !== "-1" || labels.every((other) => !isNaN(other))));
     name.defaultValue = dataset.name;
     await get("/v1/queues").then(({ queues }) => (name.defaultValue = freeName(ready.name, queues)), explain);
   }
@@ -61,6 +63,10 @@ export function startPage(page) {
       ...goal,
     };
     await put(queuePath(values.name), spec).catch((error) => {
+      if (error.code === "answers_in_column")
+        throw mistake(
+          `${error.detail.split(" Upload ")[0]} Use it as known labels above, or as categories to insist.`,
+        );
       throw error.code === "queue_exists" ? mistake("A queue has that name already. Choose another.") : error;
     });
     location.hash = queueLink(values.name);

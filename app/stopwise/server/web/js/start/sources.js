@@ -16,7 +16,7 @@ export function acceptDrops(element, read, signal) {
     if (event.type !== "drop") return;
     const { files, items } = event.dataTransfer;
     if (files.length === 1 && !items[0].webkitGetAsEntry()?.isDirectory) read(files[0]);
-    else toast("Drop one file. For a folder of images, zip it first.", "bad");
+    else toast("Drop one file. For a folder, zip it first.", "bad");
   }
   for (const kind of ["dragover", "dragleave", "drop"]) addEventListener(kind, hover, { signal });
 }
@@ -32,7 +32,7 @@ export const dropZone = (read) =>
     { type: "button", "data-focus": "drop", onclick: () => pickFile(read) },
     h("span.badge", icon("upload")),
     h("strong", "Drop a file here, or choose one"),
-    h("span.soft", "A table or texts as CSV, Excel, Parquet or JSON Lines, or a zip of images"),
+    h("span.soft", "A table or texts as CSV, Excel, Parquet or JSON Lines, or a zip of images or texts"),
   );
 
 export function earlierList(datasets, reuse, changed) {
