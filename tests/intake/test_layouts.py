@@ -103,7 +103,7 @@ def test_a_quoted_line_break_stays_in_its_cell(texts):
 
 @pytest.mark.parametrize("cell", ["{} kg", "2024-01-1{} 10:30"])
 def test_a_space_inside_a_value_is_no_separator(read, cell):
-    assert column(read(lines("on arrival", *map(cell.format, range(6)))), "on arrival")[0] == cell.format(0)
+    assert column(read(lines("on arrival", *map(cell.format, [0, 5, 2, 7, 3, 9]))), "on arrival")[0] == cell.format(0)
 
 
 def test_repeated_names_get_a_number(read):

@@ -51,7 +51,8 @@ def test_replies_match_the_document(request, server, http, new_queue, mode):
             }
         if isinstance(case.body, dict) and not data.draw(st.booleans()):
             case.body = {name: real_fields.get(name, value) for name, value in case.body.items()}
-        case.query = (case.query or {}) | {"wait": 0, "seconds": 0}
+        case.query = (case.query or {}) | {"wait": 0}
+        case.query |= {"seconds": 0} if case.path.endswith("/events") else {}
         reply = case.call(server.url, headers={"Authorization": http.headers["authorization"]}, timeout=120)
         case.validate_response(reply, checks=CHECKS)
         if reply.status_code < 300:
