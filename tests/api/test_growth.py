@@ -46,7 +46,9 @@ def test_a_faulty_file_adds_nothing(http):
     dataset = upload(http, b"id,size,known\nm,1.5,a\nz,7,\n", id_column="id", label_column="known")
     queue = Queue(http, dataset, None)
     assert "'z'" in problem(add(http, dataset, b"id,size\nk,2\nz,3\n"), 422, "repeated_id")
-    assert queue.name in problem(add(http, dataset, b"id,size,known\nk,2,c\n"), 422, "unknown_class")
+    assert f"{queue.name}', row 2" in problem(
+        add(http, dataset, b"id,size,known\nk,2,c\n"), 422, "unknown_class"
+    )
     assert "'id'" in ok(add(http, dataset, b"size\n2\n"), 422)["detail"]
     assert ok(http.get(f"/v1/datasets/{dataset}"))["items"] == queue.status()["items"] == 2
     assert ok(add(http, dataset, b"id,size\nk,2\n"))["items"] == 3

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from stopwise.contract.datasets import ReadOptions
 from stopwise.errors import InvalidInput
+from stopwise.exports.originals import Originals
 from stopwise.intake import delimited
 from stopwise.intake.numbers import parse_numbers
 from stopwise.intake.table import as_series
@@ -54,6 +55,11 @@ def reads_or_refuses(read, predict, content, **options):
     for position in range(len(matrix)):
         assert prepared.items.find(prepared.items.id(position)) == position
         assert isinstance(prepared.items.cells[position], dict)
+    for as_text in (True, False):
+        originals = Originals(prepared.items.cells, is_one_file=True, as_text=as_text)
+        for name, cells in originals.columns(slice(0, len(matrix))).items():
+            shown = [prepared.items.cells[position][name] for position in range(len(matrix))]
+            assert all(a == b or float(a) == float(b) for a, b in zip(cells, shown, strict=True))
     np.testing.assert_allclose(matrix[prepared.pool.duplicates], matrix, atol=1e-6)
     json.dumps(prepared.encoder.recipe, allow_nan=False)
     with contextlib.suppress(InvalidInput):

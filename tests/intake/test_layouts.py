@@ -49,6 +49,7 @@ def test_a_header_over_words_stays_one(texts, header):
     [
         TEXTS,
         ["Awful", *TEXTS],
+        ["great", "too slow", "love it"],
         [text.replace(" ", ", ", 1) for text in TEXTS],
         [text.replace(" ", ", ", n % 3) for n, text in enumerate(TEXTS)],
         ['"Never" is the word', *TEXTS, 'a 5" nail; a 2" screw'],
@@ -103,7 +104,13 @@ def test_a_quoted_line_break_stays_in_its_cell(texts):
 
 @pytest.mark.parametrize("cell", ["{} kg", "2024-01-1{} 10:30"])
 def test_a_space_inside_a_value_is_no_separator(read, cell):
-    assert column(read(lines("on arrival", *map(cell.format, [0, 5, 2, 7, 3, 9]))), "on arrival")[0] == cell.format(0)
+    assert column(read(lines("on arrival", *map(cell.format, [0, 5, 2, 7, 3, 9]))), "on arrival")[
+        0
+    ] == cell.format(0)
+
+
+def test_a_few_accents_are_western(read):
+    assert column(read("who,n\nJosé,1\nZoë,5\nSøren,2\n".encode("cp1252")), "who") == ["José", "Zoë", "Søren"]
 
 
 def test_repeated_names_get_a_number(read):

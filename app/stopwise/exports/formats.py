@@ -14,6 +14,7 @@ _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _NUMBER = r"^ *[+-]([\d.,]*\d([eE][+-]?\d+)?)?$"
 # Where lists are written with semicolons or tabs, a spreadsheet would start a new cell, or formula, there.
 _NEEDS_QUOTES = r'[",;\t\r\n]'
+_NO_BARE_NUMBER = r"[^0-9.-]|.-"
 _ROW_GROUP = 32_768
 
 
@@ -31,7 +32,9 @@ def write_csv(frames: Iterable[pl.DataFrame], file: IO[bytes], *, escape: bool =
 
 def _write_lines(frame: pl.DataFrame, file: IO[bytes], escape: bool) -> None:
     """A spreadsheet would run a cell that starts like a formula, but not after an apostrophe."""
-    cells = pl.col(pl.String)
+    # One look spares columns of bare numbers the rest.
+    looks = frame.select(pl.col(pl.String).str.contains(_NO_BARE_NUMBER).any())
+    cells = pl.selectors.by_name([look.name for look in looks if look.item()]).as_expr()
     if escape:
         runs = cells.str.contains(_FORMULA) & ~cells.str.contains(_NUMBER)
         frame = frame.with_columns(pl.when(runs).then("'" + cells).otherwise(cells).name.keep())

@@ -15,6 +15,8 @@ WINDOWS = ["cp1252", "cp1250", *(f"cp{page}" for page in (1251, *range(1253, 125
 DOS = ["cp437", "cp866"]
 _SURE = 0.2
 """chardet's own threshold. It is never that sure of a few accents among plain letters."""
+_LATIN, _NO_SIGN = {"cp1250", "cp1254", "cp1257"}, 0.03
+"""A few accented names show no language, and chardet then picks any of these."""
 _NAMES = {f"cp{page}": f"windows-{page}" for page in range(1250, 1259)}
 
 
@@ -38,6 +40,8 @@ def decode(data: bytes, asked: str | None, what: str = "the file", family: list[
         compat_names=False,
     )
     codec = codecs.lookup(guess["encoding"] or asked or "utf-8").name
+    if not asked and codec in _LATIN and guess["confidence"] < _NO_SIGN:
+        codec = family[0]
     name = _NAMES.get(codec, codec.removesuffix("-sig"))
     guessed = not asked and not codec.startswith("utf")
     if guessed or codec == family[0]:

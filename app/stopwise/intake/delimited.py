@@ -66,7 +66,14 @@ def read_delimited(data: bytes, filename: str, options: ReadOptions, known: Coll
         notes.append("Read each line as one item. If the file is a table, set separator.")
     format = "one cell a line" if separator == "none" else f"{separator}-separated text"
     table = table_under(above, header, columns, format, options, lines)
-    return replace(table, notes=notes + table.notes)
+    # Lines are texts however short or few, unless they are values of one kind.
+    are_texts = (
+        separator == "none"
+        and header == [""]
+        and any(" " in row[0].strip() for row in head if row)
+        and not is_typed([row[0] for row in head if row])
+    )
+    return replace(table, notes=notes + table.notes, roles={"column_1": "text"} if are_texts else {})
 
 
 def _with_regular_quotes(data: bytes, separator: Separator) -> tuple[bytes, bool, list[str]]:

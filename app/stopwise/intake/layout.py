@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Sequence
-from statistics import median
+from statistics import median, mode
 
 import numpy as np
 import polars as pl
@@ -84,7 +84,7 @@ def _guess_header(
     if verdict == "data" and all(widths[at] < widths[index] for at in above):
         return index, False
     if verdict in ("data", "either") or (crowded and not named(header)):
-        titles = [at + 1 for at in above if widths[at] != widths[index]]
+        titles = [at + 1 for at in [*above, index] if widths[at] != mode(widths[index:])]
         raise InvalidInput(
             "no_header",
             f"The table has no clear header: row {index + 1} could be data: {listing(header, 5)}. Set "

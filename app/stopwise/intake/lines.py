@@ -55,8 +55,15 @@ class Lines:
         return {column: cells[place] for column, place in self.places.items()}
 
     def text(self, rows: slice | Indices) -> bytes:
-        data = self.data.data
-        return b"\n".join(bytes(data[start:end]).rstrip(b"\r\n") for start, end in self.spans[rows].tolist())
+        """Each line ends in a line break."""
+        data, spans = self.data.data, self.spans[rows]
+        if (
+            len(spans)
+            and (spans[1:, 0] == spans[:-1, 1]).all()
+            and (self.data[spans[:-1, 1] - 1] == 10).all()
+        ):
+            spans = np.array([[spans[0, 0], spans[-1, 1]]])
+        return b"".join(bytes(data[start:end]).removesuffix(b"\n") + b"\n" for start, end in spans.tolist())
 
     def joined(self, other: "Lines") -> "Lines":
         spans = np.concatenate([self.spans, other.spans + len(self.data)])

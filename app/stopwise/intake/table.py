@@ -145,8 +145,8 @@ def read_lines(lines: Lines, rows: slice | Indices) -> dict[int, pl.Series]:
     """The cells in some lines, by column."""
     schema = {str(place): pl.String for place in range(len(lines.columns))}
     # A header keeps lines that are blank from being skipped.
-    text = lines.separator.join(schema).encode() + b"\n" + lines.text(rows) + b"\n"
-    frame = pl.read_csv(text, separator=lines.separator, schema=schema).head(len(lines.spans[rows]))
+    text = lines.separator.join(schema).encode() + b"\n" + lines.text(rows)
+    frame = pl.read_csv(text, separator=lines.separator, schema=schema)
     return {column: frame[:, place] for column, place in lines.places.items()}
 
 

@@ -78,7 +78,9 @@ def _tell(
         try:
             found = new_classes(state.spec, map(state.current_name, names))
         except InvalidInput as error:
-            raise InvalidInput(error.code, f"For the queue {queue.name!r}: {error}") from None
+            unknown = next(name for name in names if state.current_name(name) not in state.spec.classes)
+            place = grown.report.label_places[unknown]
+            raise InvalidInput(error.code, f"For the queue {queue.name!r}, {place}: {error}") from None
         events += [Changed(time.time(), {"classes": [*state.spec.classes, *found]})] if found else []
     log.append(connection, queue.id, events)
     job_queue.request(connection, job_queue.QUEUE_JOBS, queue.id)
