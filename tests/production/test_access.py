@@ -102,7 +102,8 @@ def test_a_role_may_call_its_routes_and_no_others(server, http, new_queue, role)
             "number": 1,
         }
         body = None if verb in ("GET", "DELETE") else BODIES.get(route, {})
-        reply = caller.request(verb, path.format(**names), params={"seconds": 0}, json=body)
+        params = {"seconds": 0} if path.endswith("/events") else {}
+        reply = caller.request(verb, path.format(**names), params=params, json=body)
         assert reply.status_code < 500, (route, reply.text)
         return reply.status_code
 
