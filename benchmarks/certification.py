@@ -1,6 +1,6 @@
-"""Certified data sets: how often the limit is passed, and the human labels that it takes.
+"""The human labels that a certified data set takes.
 
-`python -m benchmarks.certification DATA validity|savings [SET ...]`. Runs are kept, so it resumes.
+`python -m benchmarks.certification DATA [SET ...]`. Runs are kept, so it resumes.
 """
 
 import json
@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 from scipy.special import betaincinv
+from threadpoolctl import threadpool_limits
 
 from benchmarks.vision import sets
 from stopwise.contract.datasets import ReadOptions
@@ -47,12 +48,10 @@ def task_of(data, name, seed, most):
     return Task(task.pool, [task.labels[original] for original in task.pool.duplicates])
 
 
-def certify(task, limit, seed, growth, **methods):
+def certify(task, limit, seed, growth):
     """The human labels that it took, and whether the result holds more wrong labels than allowed."""
     goal = {"kind": "dataset", "max_error": limit}
-    spec = QueueSpec(
-        dataset="d", classes=sorted(set(task.labels)), goal=goal, seed=seed, stopping="never", **methods
-    )
+    spec = QueueSpec(dataset="d", classes=sorted(set(task.labels)), goal=goal, seed=seed, stopping="never")
     state = replay(task, spec, Conditions(growth=growth)).state
     ranking = Ranking.of(state.snapshot)
     kept = zip(ranking.items.tolist(), ranking.names(), strict=True)
@@ -123,36 +122,8 @@ def savings(data, names):
         print(group, len(logs), np.exp(np.mean(logs, axis=0)).round(2), f"all {np.exp(np.mean(logs)):.2f}")
 
 
-def exceedances(data, name, runs):
-    counts = np.zeros(len(LIMITS), int)
-    for seed in range(runs):
-        task = task_of(data, name.removesuffix("-shuffled"), seed, 1_000)
-        if name.endswith("-shuffled"):
-            shuffled = np.random.default_rng(seed).permutation(task.labels)
-            task = Task(task.pool, shuffled[task.pool.duplicates].tolist())
-        counts += [
-            certify(task, limit, seed, 0.5, learner="adaboost", sampling="active")[1] for limit in LIMITS
-        ]
-    return counts.tolist()
-
-
-def validity(data, names):
-    """With AdaBoost, which is quick and overconfident. Shuffled labels make a model useless."""
-    runs = 1_000 // len(names)
-    counts = {name: remembered(f"validity.{name}.{runs}", exceedances, data, name, runs) for name in names}
-    for name, exceeded in counts.items():
-        print(f"{name}: {exceeded} of {runs} runs")
-    print(
-        "Share of runs past the limit, at",
-        LIMITS,
-        np.sum(list(counts.values()), axis=0) / (runs * len(names)),
-    )
-
-
 if __name__ == "__main__":
-    folder, part, *chosen = Path(sys.argv[1]), *sys.argv[2:]
-    if part == "validity":
-        validity(folder, chosen or ["banknote", "phoneme", "churn", "banknote-shuffled"])
-    else:
-        tables = sorted(path.name.removesuffix(".csv.gz") for path in folder.glob("tables/*.csv.gz"))
+    folder, *chosen = Path(sys.argv[1]), *sys.argv[2:]
+    tables = sorted(path.name.removesuffix(".csv.gz") for path in folder.glob("tables/*.csv.gz"))
+    with threadpool_limits(1):
         savings(folder, chosen or [*tables, *sets.IMAGE_SETS, *sets.TEXT_SETS])

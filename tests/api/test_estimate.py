@@ -8,7 +8,7 @@ from tests.helpers import THESIS, Queue, as_csv, blobs, ok, upload
 
 def test_one_more_row_does_not_hide_an_addition(http):
     easy, truth = blobs(400, spread=0.1)
-    queue = Queue(http, upload(http, as_csv(easy)), truth, gamma=1e-3)
+    queue = Queue(http, upload(http, as_csv(easy)), truth, gamma=3e-4, max_lag=0)
     queue.label()
     noise = np.random.default_rng(1)
     truth += noise.choice(["a", "b"], 1_601).tolist()
@@ -47,7 +47,7 @@ def test_correcting_careless_answers_gives_the_estimate_and_stop_of_a_fresh_queu
 def test_the_estimate_follows_a_merge_of_classes_that_cannot_be_told_apart(http):
     features, truth = blobs(600, spread=0.2)
     truth = [name if name == "a" else "bc"[at % 2] for at, name in enumerate(truth)]
-    queue = Queue(http, upload(http, as_csv(features)), truth, classes=list("abc"), gamma=3e-4)
+    queue = Queue(http, upload(http, as_csv(features)), truth, classes=list("abc"), gamma=3e-4, max_lag=0)
     assert queue.label()[1]["expected_error"]["mean"] > 0.1
     ok(queue.post("merges", old="c", new="b"))
     assert queue.status()["expected_error"]["mean"] < 0.02

@@ -17,7 +17,11 @@ def test_label_until_the_stop_then_export_and_predict(new_queue, http, methods):
 
     assert (stop["kind"], stop["reason"], stop["gamma"]) == ("stop", "not_worth_it", 0.001)
     assert 5 < len(asked) == len(set(asked)) == stop["labels"] < 300
-    assert stop["spent"] == {"cost": pytest.approx(0.001 * len(asked)), "money": 0.5 * len(asked)}
+    assert stop["spent"] == {
+        "labels": len(asked),
+        "cost": pytest.approx(0.001 * len(asked)),
+        "money": 0.5 * len(asked),
+    }
     status = queue.status()
     assert (status["status"], status["lag"], status["trained_on"]) == ("stopped", 0, len(asked))
     error = status["expected_error"]

@@ -41,6 +41,7 @@ def test_each_answer_costs_what_it_did_when_it_was_given(new_queue):
     queue = new_queue(gamma=None, prices=PRICES, stopping="never")
     asked, _ = queue.label(48)
     assert queue.change(prices=PRICES | {"label": 0.05})["spent"] == {
+        "labels": 48,
         "cost": pytest.approx(24e-5),
         "money": 24,
     }
@@ -82,7 +83,11 @@ def test_an_annotator_sees_and_changes_only_their_own_answers(new_queue, invite)
 
     stop, status = eve.label(annotator="eve")[1], eve.status()
     for shown in (stop, status, status["stop"], ok(eve.http.get("/v1/queues"))["queues"][0]):
-        assert (shown["gamma"], shown["gain"], shown["spent"]) == (None, None, {"cost": None, "money": None})
+        assert (shown["gamma"], shown["gain"], shown["spent"]) == (
+            None,
+            None,
+            {"labels": 2, "cost": None, "money": None},
+        )
     assert (status["settings"]["prices"], queue.status()["spent"]["money"]) == (None, 1)
 
 
@@ -173,3 +178,20 @@ def test_a_name_that_looks_like_a_class_is_refused_unless_the_caller_insists(new
     assert twin in ok(queue.post("merges", old="1", new=twin, force=True))["classes"]
     assert "NUMBER" in ok(queue.post("merges", old=twin, new="NUMBER", force=True))["classes"]
     assert "Human being" in ok(queue.post("merges", old="human being", new="Human being"))["classes"]
+
+
+def test_an_answer_is_not_undone_if_it_could_not_be_given_again(new_queue):
+    queue = new_queue()
+    asked, _ = queue.label(3)
+    queue.change(budget=2)
+    problem(undo(queue, "a1", asked[0]), 409, "over_budget")
+    assert queue.status()["labels"] == 3
+
+
+def test_an_annotator_cannot_end_an_audit_with_an_item_that_nobody_asked_about(new_queue, invite):
+    queue = new_queue(gamma=0.01)
+    queue.label()
+    ok(queue.post("audit", labels=1))
+    queue.label()
+    unasked = next(row["id"] for row in queue.export() if row["source"] == "model")
+    problem(correct(invite(queue, "eve"), "eve", unasked, "a"), 409, "not_held")

@@ -70,7 +70,7 @@ def test_an_audit_tests_the_model_that_is_delivered(new_queue, http):
 
 
 def test_an_audit_is_kept_with_its_model_when_it_is_superseded(new_queue, http, tmp_path):
-    queue, features = new_queue(gamma=0.003), blobs()[0]
+    queue, features = new_queue(gamma=0.003, max_lag=0), blobs()[0]
     trained, _ = queue.label()
     audit, _, stop = audited(queue, 30, name="Before launch")
     predicted = predictions(queue, features)
@@ -180,3 +180,31 @@ def test_imported_labels_are_audited_and_reviewed(http):
     audit, asked, _ = audited(queue, 100)
     assert (audit["imported"], audit["imported_mistakes"]) == (100, len(wrong & set(map(int, asked))))
     assert audit["error"] < 0.05
+
+
+def test_no_other_answer_uses_up_an_audits_budget(new_queue):
+    queue = new_queue(budget=6, gamma=1e-6)
+    late = queue.next("walt")
+    ok(queue.post("skips", annotator="walt", item=late["item"]["id"], next=False))
+    ok(queue.post("skips", annotator="a1", item=queue.next()["item"]["id"], next=False))
+    asked, _ = queue.label()
+    ok(queue.post("undos", annotator="a1", item=asked[0], revision=1))
+    ok(queue.post("releases", annotator="a1"))
+    ok(queue.post("audit", labels=5))
+    problem(queue.answer(late, "walt"), 409, "over_budget")
+    assert queue.label()[1]["labels"] == 11
+    assert queue.get("audit")["finished_at"]
+
+
+def test_every_copy_shows_the_label_that_it_is_exported_with(http):
+    features, truth = blobs(20)
+    queue = Queue(http, upload(http, as_csv(np.tile(features, (6, 1)))), truth * 6, budget=8)
+    trained, _ = queue.label()
+    audited(queue, 40)
+    for item in trained[:3]:
+        flip(queue, item)
+    for row in queue.export():
+        state = queue.get(f"items/{row['id']}")
+        assert (state["label"], state["source"]) == (
+            (row["label"], "human") if row["source"] == "human" else (None, None)
+        )

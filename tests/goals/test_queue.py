@@ -80,7 +80,7 @@ def test_rows_that_are_judged_by_a_column_that_is_not_learned_from_are_all_asked
     truth = np.random.default_rng(0).choice(["a", "b"], 100).tolist()
     lines = [f"https://{name}.example/{at},{'xyz'[at % 3]}" for at, name in enumerate(truth)]
     dataset = upload(http, "\n".join(["url,channel", *lines]).encode(), **options)
-    queue = Queue(http, dataset, truth, gamma=None, goal=GOAL)
+    queue = Queue(http, dataset, truth, gamma=None, goal=GOAL, max_lag=0)
     while (query := queue.next())["kind"] == "query":
         ok(queue.answer(query, label=query["item"]["fields"]["url"][8], next=False), 201)
     assert (query["reason"], query["labels"] > 80) == ("certified", True)
@@ -89,10 +89,10 @@ def test_rows_that_are_judged_by_a_column_that_is_not_learned_from_are_all_asked
 
 
 def test_good_imported_labels_make_a_certificate_cheap_and_bad_ones_dear(http):
-    features, truth = blobs(500, spread=3)
+    features, truth = blobs(300, spread=3)
     dataset, labels = upload(http, as_csv(features)), {}
     for wrong in (0, 21):
-        queue = Queue(http, dataset, truth, gamma=None, goal=GOAL)
+        queue = Queue(http, dataset, truth, gamma=None, goal=GOAL, max_lag=0)
         names = ["ab"[(name == "b") ^ (at % 100 < wrong)] for at, name in enumerate(truth)]
         ok(queue.post("imports", labels=[{"item": str(at), "label": name} for at, name in enumerate(names)]))
         labels[wrong] = queue.label()[1]["labels"]
@@ -101,19 +101,31 @@ def test_good_imported_labels_make_a_certificate_cheap_and_bad_ones_dear(http):
     assert 30 < labels[0] < 100 < labels[21]
 
 
-def test_a_class_that_splits_another_supersedes_the_certificate_which_is_kept(http, tmp_path):
-    features, finer = blobs(400, classes=3, spread=0.3)
+@pytest.mark.parametrize("open_classes", [False, True])
+def test_a_class_that_splits_another_supersedes_the_certificate_which_is_kept(http, tmp_path, open_classes):
+    features, finer = blobs(200, classes=3, spread=0.3)
     truth = [name.replace("c", "a") for name in finer]
-    queue = Queue(http, upload(http, as_csv(features)), truth, gamma=None, goal=GOAL)
-    queue.label()
+    queue = Queue(
+        http,
+        upload(http, as_csv(features)),
+        truth,
+        gamma=None,
+        goal=GOAL,
+        max_lag=0,
+        open_classes=open_classes,
+    )
+    asked, _ = queue.label()
     first, exported = verify(queue), queue.export()
     queue.change(paused=True)
     assert queue.change(paused=False)["stop"]["reason"] == "certified"
     assert queue.get("certificate") == first
 
+    if open_classes:
+        ok(queue.post("undos", annotator="a1", item=asked[0], revision=1))
     ok(queue.post("classes", name="c"))
     truth[:] = finer
-    assert "class was added" in problem(http.get(f"{queue.path}/certificate"), 409, "not_certified")
+    detail = problem(http.get(f"{queue.path}/certificate"), 409, "not_certified")
+    assert ("withdrawn" if open_classes else "class was added") in detail
     assert queue.label()[1]["reason"] == "certified"
     assert wrong_share(queue) <= 0.05
     kept, second = queue.get("certificates")["certificates"]

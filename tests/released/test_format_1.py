@@ -9,6 +9,7 @@ import pytest
 
 import stopwise
 from stopwise.contract.spec import QueueSettings
+from stopwise.errors import Conflict
 from tests.servers import run, serving
 
 FILES = Path(__file__).with_name("format_1")
@@ -99,10 +100,13 @@ def test_sound_stops_audits_and_certificates_stand(client):
 def test_unsound_ones_are_superseded_and_labelling_on_mends_them(client, tmp_path):
     [audit] = client.queue("copies").audits()
     assert (audit.mistakes, "earlier release" in audit.superseded.reason) == (3, True)
+    with pytest.raises(Conflict, match="kept only some labels"):
+        client.queue("unlearned").export(tmp_path / "old.csv", certificate=1)
     for name in ("unlearned", "imported"):
         queue = client.queue(name)
         assert queue.status(wait=120).status == "open"
         assert "earlier release" in queue.certificates()[0].superseded.reason
+        assert queue.certificates()[0].model_labelled == REPLIES[name]["certificate"]["model_labelled"]
         label_on(queue, 200)
         rows = map(json.loads, queue.export(tmp_path / "labels.jsonl").read_text().splitlines())
         wrong = sum(row["label"] != REPLIES[name]["truth"][row["id"]] for row in rows)

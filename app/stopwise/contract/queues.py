@@ -37,8 +37,10 @@ class Gain(Reply):
 
 
 class Spent(Reply):
-    """Each answer counts at its price when it was given. An annotator is shown neither figure."""
+    """Each answer counts at its price when it was given. An annotator is shown neither amount."""
 
+    labels: int
+    """Paid for, as the budget counts them: a guarantee may ask about an item twice."""
     cost: float | None
     """In units of error rate."""
     money: float | None

@@ -1,6 +1,5 @@
 """The label of every row, as far as it does not come from the model."""
 
-from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import get_args
 
@@ -31,14 +30,11 @@ class RowLabels:
         answered = np.fromiter(state.labels, np.int64, len(state.labels))
         answers = np.array([code_of[label.name] for label in state.labels.values()], np.int64)
 
-        groups, shared = duplicates[answered], np.full(len(duplicates), NO_LABEL)
-        shared[groups] = answers
-        votes: defaultdict[int, Counter[int]] = defaultdict(Counter)
-        several = np.isin(groups, groups[groups != answered])
-        for group, code in zip(groups[several].tolist(), answers[several].tolist(), strict=True):
-            votes[group][code] += 1
-        for group, counts in votes.items():
-            shared[group] = counts.most_common(1)[0][0]
+        shared = np.full(len(duplicates), NO_LABEL)
+        shared[duplicates[answered]] = answers
+        for first, copies in state.answered_copies.items():
+            if (item := state.commonest([first, *copies])) is not None:
+                shared[first] = code_of[state.labels[item].name]
 
         sources = _sources(state, answered)
         codes = np.where(sources == HUMAN, shared[duplicates], state.known.coded(classes))

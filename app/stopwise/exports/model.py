@@ -65,14 +65,14 @@ class SavedModel:
                         np.save(member, array, allow_pickle=False)
 
 
-def copy_model(path: Path, file: IO[bytes], audit: dict[str, Any] | None) -> None:
-    """A kept model, with its audit's findings put on its card."""
+def copy_model(path: Path, file: IO[bytes], news: dict[str, Any]) -> None:
+    """A kept model, with these fields of its card replaced."""
     with (
         zipfile.ZipFile(path) as old,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as new,
     ):
         head = msgspec.json.decode(old.read("model.json"))
-        _write_head(new, head | {"card": msgspec.convert(head["card"] | {"audit": audit}, Card)})
+        _write_head(new, head | {"card": msgspec.convert(head["card"] | news, Card)})
         for entry in old.infolist():
             if entry.filename.endswith(".npy"):
                 new.writestr(entry, old.read(entry))

@@ -48,7 +48,7 @@ def draw(state: QueueState, training: Training, labels: int, now: float) -> Held
 
     own = _predict(training, training.model, rows)
     unseen = _left_out(training, rows, own)
-    held = state.leases.live(now).keys() - set(rows.tolist())
+    held = {*state.leases.live(now), *state.owed}.difference(rows.tolist())
     needed = labels + len(held)
     return HeldOut(
         at=now,
@@ -96,7 +96,7 @@ def estimate(state: QueueState, audit: AuditRecord, size: int) -> CurvePoint | N
         return None
     loss, sure = (float(metric.costs[codes[:, 0], codes[:, at]].sum()) for at in (1, 2))
     low, high = _interval(sure / metric.worst, loss / metric.worst, len(codes), 0.9)
-    return CurvePoint(size, loss / len(codes), metric.worst * low, metric.worst * high)
+    return CurvePoint(size, loss / len(codes), round(metric.worst * low, 9), metric.worst * high)
 
 
 def _judged(audit: AuditRecord) -> dict[int, tuple[str, str, str]]:

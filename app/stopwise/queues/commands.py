@@ -39,6 +39,8 @@ def answer(dispatcher: Dispatcher, given: Answered, *, may_review: bool = True) 
         raise Forbidden(
             "not_yours", "This item has a label from someone else. Only a reviewer may change it."
         )
+    if not may_review and state.audit and not state.was_handed_out(given.item):
+        raise Conflict("not_held", "An answer to this item would end the audit. Ask for the next one.")
     if state.is_paid(given.item):
         _require_budget(state, given.item, given.at)
     _add_classes(dispatcher, added, given.at)
@@ -59,6 +61,10 @@ def undo(dispatcher: Dispatcher, undone: Undone, *, may_review: bool = True) -> 
         if not own and not may_review:
             raise Forbidden("not_yours", "An annotator can undo only their own answers.")
         _require_free(state, item, undone.at, annotator)
+        if state.budget_left < 0 and len(state.answers.by_item[item]) == 1:
+            raise Conflict(
+                "over_budget", "The budget has no room to answer this item again. Correct it instead."
+            )
         dispatcher.record(replace(undone, whose=(own or state.answers.by_item[item][-1]).annotator))
         if item in state.leases.pending:
             dispatcher.lease(item, annotator, undone.at)
@@ -107,9 +113,9 @@ def import_labels(dispatcher: Dispatcher, labels: Mapping[int, str], now: float)
     names = {name: state.current_name(name) for name in dict.fromkeys(labels.values())}
     added = new_classes(state.spec, names.values())
     fresh = {
-        item: names[name]
-        for item, name in labels.items()
-        if item not in state.labels and state.known.get(item) != names[name]
+        int(state.known.rows.duplicates[row]): names[name]
+        for row, name in labels.items()
+        if state.answered_for(row) is None and state.known.get(row) != names[name]
     }
     if fresh:
         _add_classes(dispatcher, added, now)
@@ -191,11 +197,10 @@ def _is_retry(state: QueueState, edit: Answered | Undone) -> bool:
 def _is_anothers(state: QueueState, item: int, annotator: str) -> bool:
     if item in state.leases.pending:
         return False
-    answers = state.answers.by_item.get(item)
-    if answers:
-        return answers[-1].annotator != annotator
+    if (answered := state.answered_for(item)) is not None:
+        return state.answers.by_item[answered][-1].annotator != annotator
     # An item may have been imported while it was out.
-    return state.known.get(item) is not None and item not in state.draws and item not in state.checks
+    return state.known.get(item) is not None and not state.was_handed_out(item)
 
 
 def _require_free(state: QueueState, item: int, now: float, *annotators: str) -> None:

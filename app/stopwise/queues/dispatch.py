@@ -1,6 +1,5 @@
 """One queue as a request sees it, and the choice between asking, waiting and stopping."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from stopwise.contract.labelling import WaitReason
@@ -56,19 +55,13 @@ class Dispatcher:
     def current_assessment(self) -> Assessment | None:
         return self.assessment if self.assessment and self._applies(self.assessment) else None
 
-    @property
-    def owed(self) -> Collection[int]:
-        """Items that are asked about even if no label pays: an audit's, and those whose answer was undone."""
-        audit, undone = self.state.audit, self.state.leases.undone
-        return audit.unanswered | undone if audit and undone else audit.unanswered if audit else undone
-
     def stop(self, now: float, annotator: str | None = None) -> Stop | None:
         return Stop("paused") if self.state.paused else self.stop_once_resumed(now, annotator)
 
     def stop_once_resumed(self, now: float, annotator: str | None = None) -> Stop | None:
         if self.state.certificate:
             return Stop("certified")
-        if self._rule_says_stop() and not self.owed:
+        if self._rule_says_stop() and not self.state.owed:
             return Stop("not_worth_it")
         if self.state.budget_left <= 0:
             return Stop("budget")
@@ -86,11 +79,12 @@ class Dispatcher:
                 return lease
         if wait := self._behind(state.max_lag):
             return wait
-        if not state.can_pay(now):
+        if state.budget_left <= len(live):
             return Wait("items_held")
 
-        only_owed, pending = self._is_auditing() or self._rule_says_stop(), state.leases.pending
-        wanted = self.owed if only_owed else pending
+        only_owed = self._is_auditing() or self._rule_says_stop() or not state.can_pay(now)
+        pending = state.leases.pending
+        wanted = state.owed if only_owed else pending
         skipped = []
         for item, skips in pending.items():
             if item in wanted and item not in live:

@@ -62,17 +62,21 @@ class Outlook(Struct, frozen=True):
     """Of the items, those whose class has not turned up yet; None if the rule does not count them."""
 
     def at(self, now: CurvePoint) -> "Outlook":
-        """The same gains from another estimate of the error now. No earlier model is believed better."""
+        """The same gains from another estimate. Earlier models move with it, and none is better."""
         past = [point for point in self.curve if point.size < now.size]
         ahead = [point for point in self.curve if point.size > self.now.size]
-        curve, doubt = [now], self.now
+        curve, before = [now], self.now
         for point in reversed(past):
-            curve.insert(0, CurvePoint(point.size, *map(max, astuple(point)[1:], astuple(curve[0])[1:])))
+            scaled = (
+                min(error * now.mean / (before.mean or 1), max(point.high, 1)) for error in astuple(point)[1:]
+            )
+            errors = map(max, scaled, astuple(curve[0])[1:])
+            curve.insert(0, CurvePoint(point.size, *errors))
         for point in ahead:
-            mean = max(now.mean - (doubt.mean - point.mean), 0)
-            low = min(now.low * point.low / (doubt.low or 1), mean)
-            high = max(now.high * point.high / (doubt.high or 1), mean)
-            curve.append(CurvePoint(point.size + now.size - doubt.size, mean, low, high))
+            mean = max(now.mean - (before.mean - point.mean), 0)
+            low = min(now.low * point.low / (before.low or 1), mean)
+            high = max(now.high * point.high / (before.high or 1), mean)
+            curve.append(CurvePoint(point.size + now.size - before.size, mean, low, high))
         return replace(self, now=now, curve=curve)
 
 

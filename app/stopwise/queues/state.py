@@ -1,7 +1,7 @@
 """The state of a queue, as a fold of its log. An answer costs constant time."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Set
 from math import inf
 from typing import Any, Self
 
@@ -32,6 +32,8 @@ class QueueState:
         self.answers = Answers(aggregator)
         self.labels = self.answers.labels
         """Of the items that people have answered."""
+        self.answered_copies: dict[int, set[int]] = {}
+        """By first duplicate, the later ones that have been answered by themselves."""
         self.known = KnownLabels(rows, len(rows.duplicates) if size is None else size)
         self.trail: list[Label | events.Imported | events.Measured | Edit] = []
         """What trainers and stop rules follow, in log order."""
@@ -69,12 +71,18 @@ class QueueState:
     def budget_left(self) -> float:
         return inf if self.spec.budget is None else self.spec.budget - self.paid
 
+    @property
+    def owed(self) -> Set[int]:
+        """Items that are asked about even if no label pays: an audit's, and those whose answer was undone."""
+        audit, undone = self.audit, self.leases.undone
+        return audit.unanswered | undone if audit and undone else audit.unanswered if audit else undone
+
     def can_pay(self, now: float, item: int | None = None) -> bool:
-        """For an answer to that item, or to a new one. Items that are held have their share set aside."""
+        """For an answer to that item, or to a new one. Held items come first, then those that are owed."""
         if self.spec.budget is None:
             return True
-        live = self.leases.live(now)
-        return self.budget_left > (0 if item in live else len(live))
+        live, owed = self.leases.live(now).keys(), self.owed
+        return self.budget_left > (0 if item in live else len(live) if item in owed else len(live | owed))
 
     @property
     def max_lag(self) -> int:
@@ -102,9 +110,23 @@ class QueueState:
         return self.last_snapshot if is_current else None
 
     def item_of(self, row: int) -> int:
-        """The first of the row's duplicates, unless the row has been asked about by itself."""
-        is_apart = row in self.last_edit or row in self.leases.pending
-        return row if is_apart else int(self.known.rows.duplicates[row])
+        """The first of the row's duplicates, until a guarantee has asked about them one by one."""
+        first = int(self.known.rows.duplicates[row])
+        is_apart = row in self.last_edit or row in self.leases.pending or first in self.answered_copies
+        return row if is_apart else first
+
+    def answered_for(self, row: int) -> int | None:
+        """The item whose label the row has: itself, or else a duplicate with their commonest label."""
+        if row in self.labels:
+            return row
+        first = int(self.known.rows.duplicates[row])
+        return self.commonest([first, *self.answered_copies.get(first, ())])
+
+    def commonest(self, items: list[int]) -> int | None:
+        """The first of these that has the commonest of their labels; None if none has an answer."""
+        answered = sorted(item for item in items if item in self.labels)
+        votes = Counter(self.labels[item].name for item in answered)
+        return max(answered, key=lambda item: votes[self.labels[item].name], default=None)
 
     def revision(self, item: int) -> int:
         edit = self.last_edit.get(item)
@@ -122,6 +144,9 @@ class QueueState:
     def references(self) -> list[int]:
         split = self.versions.last(Input.SPLIT)
         return [item for item, answers in self.answers.by_item.items() if answers[-1].seq > split]
+
+    def was_handed_out(self, item: int) -> bool:
+        return any(item in part for part in (self.leases.pending, self.labels, self.draws, self.checks))
 
     def is_paid(self, item: int) -> bool:
         """Whether an answer to the item now would be bought, as against a correction."""
@@ -214,6 +239,8 @@ class QueueState:
         )
         had_reference = self.has_reference(item)
         self.answers.add(item, answer)
+        if (first := int(self.known.rows.duplicates[item])) != item:
+            self.answered_copies.setdefault(first, set()).add(item)
         self.leases.close(item)
         self.last_edit[item] = event
         self._active(event)
@@ -287,9 +314,7 @@ class QueueState:
         before, self.spec = self.spec, self.spec.changed(settings)
         self._note(Input.SETTINGS)
         if self.spec.classes != before.classes:
-            # A class that is named while items are out has just been met. Any other may split an old one.
-            is_met = self.spec.open_classes and self.leases.held
-            self._edit(Input.CLASSES, *(() if is_met else (Input.SPLIT,)))
+            self._edit(Input.CLASSES, Input.SPLIT)
         elif self.spec.label_price != before.label_price:
             self._edit()
 

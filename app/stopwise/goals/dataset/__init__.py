@@ -11,6 +11,7 @@ from stopwise.contract.certificates import Certification
 from stopwise.core.goal import Goal, Step
 from stopwise.core.learning import NO_LABEL, Training
 from stopwise.core.pool import Floats, Indices
+from stopwise.core.row_labels import MODEL, RowLabels
 from stopwise.core.sampler import Sampler
 from stopwise.errors import Conflict, InvalidInput
 from stopwise.goals.dataset.audit_state import Ranking
@@ -61,6 +62,10 @@ class DatasetGoal(Goal):
         ranking = Ranking.of(state.last_snapshot)
         codes, confidence = np.full(state.known.size, NO_LABEL), np.ones(state.known.size)
         codes[ranking.items], confidence[ranking.items] = ranking.codes(state), ranking.confidence
+        if state.spec.classes and (codes[RowLabels.of(state).sources == MODEL] == NO_LABEL).any():
+            raise Conflict(
+                "labels_not_kept", "This certificate is from release 0.1, which kept only some labels."
+            )
         return codes, confidence
 
     @cached_property

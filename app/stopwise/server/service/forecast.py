@@ -33,7 +33,7 @@ def labels_to_go(dispatcher: Dispatcher, distinct: int) -> shapes.LabelsToGo | N
     state, assessment = dispatcher.state, dispatcher.assessment
     if not assessment or not state.spec.goal.stops_on_price:
         return None
-    room, owed = _room(state, distinct), len(dispatcher.owed)
+    room, owed = _room(state, distinct), len(state.owed)
     if dispatcher.stop_once_resumed(time.time()):
         counts = (0, 0, 0)
     elif assessment.stopped_at is not None:

@@ -18,9 +18,7 @@ from stopwise.server.store import log
 def item(session: QueueSession, item_id: str, only_of: str | None) -> ItemState:
     """With `only_of`, that annotator's answer in place of the item's label."""
     row = session.find(item_id)
-    return session.read(
-        lambda dispatcher: _state(session, dispatcher.state, dispatcher.state.item_of(row), only_of)
-    )
+    return session.read(lambda dispatcher: _state(session, dispatcher.state, row, only_of))
 
 
 def answers(session: QueueSession, annotator: str | None, offset: int, limit: int) -> AnswerList:
@@ -50,14 +48,15 @@ def past_assessments(session: QueueSession, most: int) -> list[PastAssessment]:
         return log.past_assessments(connection, session.id, step)
 
 
-def _state(session: QueueSession, state: QueueState, item: int, only_of: str | None) -> ItemState:
+def _state(session: QueueSession, state: QueueState, row: int, only_of: str | None) -> ItemState:
+    item = state.item_of(row)
     if only_of is not None:
         answer = state.answers.of(item, only_of)
         name = answer.label if answer else None
-    elif item in state.labels:
-        answer, name = state.answers.by_item[item][-1], state.labels[item].name
+    elif (answered := state.answered_for(row)) is not None:
+        answer, name = state.answers.by_item[answered][-1], state.labels[answered].name
     else:
-        answer, name = None, state.known.get(item)
+        answer, name = None, state.known.get(row)
     return ItemState(
         item=show(session, item),
         revision=state.revision(item),

@@ -66,10 +66,12 @@ def change(session: QueueSession, wanted: QueueChange) -> None:
 
 def import_labels(session: QueueSession, request: LabelImport) -> ImportResult:
     labels: dict[int, str] = {}
+    shared: dict[int, str] = {}
     for row, known in enumerate(request.labels):
         try:
             position = session.find(known.item)
-            if labels.setdefault(int(session.items.duplicates[position]), known.label) != known.label:
+            labels[position] = known.label
+            if shared.setdefault(int(session.items.duplicates[position]), known.label) != known.label:
                 raise InvalidInput("conflicting_labels", "This item, or one identical to it, has two labels.")
         except InvalidInput as error:
             raise InvalidInput(error.code, f"labels.{row}: {error}") from None

@@ -105,10 +105,14 @@ def _figures(dispatcher: Dispatcher, sees_prices: bool) -> dict[str, Any]:
         "unseen_share": outlook.unseen_share if outlook else None,
     }
     if not sees_prices:
-        return figures | {"gamma": None, "gain": None, "spent": shapes.Spent(cost=None, money=None)}
+        return figures | {
+            "gamma": None,
+            "gain": None,
+            "spent": shapes.Spent(labels=state.paid, cost=None, money=None),
+        }
     money = state.answers.money(spec.prices) if spec.prices else None
     return figures | {
         "gamma": spec.label_price if spec.prices else spec.gamma,
         "gain": forecast.gain(outlook, spec.label_price) if outlook else None,
-        "spent": shapes.Spent(cost=state.answers.cost(), money=money),
+        "spent": shapes.Spent(labels=state.paid, cost=state.answers.cost(), money=money),
     }

@@ -75,6 +75,8 @@ def _old_certificate(connection: Connection, queue_id: str, state: QueueState) -
     labels = RowLabels.of(state)
     audit = AuditState.of(state, state.last_snapshot, labels)
     given = audit.figures(labels, max(event.at for event in (state.last_snapshot, *state.last_edit.values())))
+    unanswered = np.count_nonzero(~np.isin(audit.ranking.items, list(state.labels)))
+    given = msgspec.structs.replace(given, model_labelled=int(unanswered))
     if state.snapshot and not len(audit.untrusted):
         return [given]
     reason = (

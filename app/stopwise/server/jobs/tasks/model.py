@@ -12,11 +12,15 @@ from stopwise.server.store import tasks
 
 
 def run(context: TrainingContext, task_id: str, task: tasks.Model) -> dict[str, Any]:
-    state, key, audit = context.state, None, None
+    state, key = context.state, None
+    news: dict[str, Any] = {}
     if task.certificate:
         key = state.certificates[task.certificate - 1].model
     elif task.audit and (record := state.audits[task.audit - 1]) is not state.audit:
-        key, audit = record.sample.model, findings(record, CONFIDENCE).model_dump(mode="json")
+        key, measured = record.sample.model, findings(record, 0.9)
+        news["audit"] = findings(record, CONFIDENCE).model_dump(mode="json")
+        if measured.error is not None and not state.spec.mistake_weights:
+            news["expected_error"] = {"mean": measured.error, "low": measured.low, "high": measured.high}
     elif not len(context.train().items):
         raise Conflict("no_model", "The queue has no named label yet, so it has no model. Label some items.")
     else:
@@ -24,4 +28,4 @@ def run(context: TrainingContext, task_id: str, task: tasks.Model) -> dict[str, 
     if not key:
         raise NotFound("no_model", "No model was kept with it. Releases before 0.2 kept none.")
     path = context.app.blobs.path(key)
-    return publish(context.app, task_id, lambda file: copy_model(path, file, audit))
+    return publish(context.app, task_id, lambda file: copy_model(path, file, news))
