@@ -165,3 +165,15 @@ def test_labels_that_look_alike_are_kept_apart_and_pointed_out(read):
 )
 def test_thousands_that_the_whole_column_makes_plain(read, content):
     assert read(content).pool.features.matrix[:2].tolist() == [[3000], [1250]]
+
+
+@pytest.mark.parametrize(("cell", "stray"), [("{}", "3-4"), ("{} Mar 2021", "2021")])
+def test_a_mixed_column_beside_texts_is_shown_but_not_learned_from(read, predict, cell, stray):
+    cells = [*(cell.format(n + 1) for n in range(20)), stray]
+    with pytest.raises(InvalidInput, match="row 22"):
+        read(table(issue=cells))
+    content = table(issue=cells, title=[f"a study of {n} sleepy owls" for n in range(21)])
+    prepared = read(content, features="tfidf")
+    issue = prepared.report.columns[0]
+    assert issue.read_as == "ignored" and "row 22" in issue.note
+    assert prepared.items.cells[20]["issue"] == stray and len(predict(prepared, content)[0]) == 21

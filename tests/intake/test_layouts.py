@@ -155,3 +155,12 @@ def test_encodings_are_found_and_named(texts, predict, encoding, named, text):
     last = prepared.pool.features.matrix[-1:].tolist()
     for later in (encoding, "utf-8"):
         assert predict(prepared, f"stars,text\n2,{text}".encode(later))[1] == last
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"), [('"she said ""no"" twice"', 'she said "no" twice'), ('"Hi,\nall"', "Hi,\nall")]
+)
+def test_a_bare_quote_does_not_undo_the_quoting_of_tab_separated_text(texts, written, meant):
+    cells = [*TEXTS[:4], written, 'a 5" nail']
+    prepared = texts(lines("text\tstars", *(f"{text}\t{n % 2}" for n, text in enumerate(cells))))
+    assert column(prepared, "text") == [*TEXTS[:4], meant, 'a 5" nail']

@@ -16,7 +16,7 @@ from stopwise.intake.dates import looks_like_date, parse_dates
 from stopwise.intake.first_row import UNSPACED
 from stopwise.intake.numbers import GAPS, parse_numbers, parse_plain
 from stopwise.intake.parsed import Parsed
-from stopwise.intake.table import Table, as_text, first, sample
+from stopwise.intake.table import Table, as_text, sample
 from stopwise.intake.vectors import holds_vectors, parse_vectors
 
 _ID_NAME = re.compile(
@@ -61,16 +61,27 @@ def read_columns(
             columns[name] = Column(name, role, as_text(cells))
         elif plain := parse_plain(cells):
             numbers[name] = plain
-        elif _mostly(cells, looks_like_date) and _accept(table, name, parsed := parse_dates(cells), "dates"):
+        elif _mostly(cells, looks_like_date) and _fits(parsed := parse_dates(cells)):
             dates[name] = parsed
-        elif _mostly(cells, _NUMBER_LIKE.match) and _accept(
-            table, name, parsed := parse_numbers(cells), "numbers"
+        elif (
+            _mostly(cells, _NUMBER_LIKE.match)
+            and _fits(parsed := parse_numbers(cells))
+            and not _are_codes(table, name, parsed)
         ):
             numbers[name] = parsed
         elif holds_vectors(cells):
             columns[name] = Column(name, "vector", parse_vectors(table, name))
         else:
             columns[name] = _strings(name, as_text(cells))
+
+    has_texts = any(column.kind == "text" for column in columns.values())
+    for what, found in (("numbers", numbers), ("dates", dates)):
+        for name in [name for name in found if name not in roles and found[name].strays.any()]:
+            fault = _mixed(table, name, found.pop(name), what)
+            # Texts can be labelled and learned without the volume or date that stands beside them.
+            if not has_texts:
+                raise InvalidInput("mixed_column", fault)
+            columns[name] = Column(name, "ignored", as_text(table.cells[name]), note=fault)
 
     habits = {
         "decimal": settle(table, numbers, "decimal", options.decimal, None),
@@ -97,27 +108,30 @@ def _mostly(cells: pl.Series, test: Callable[[str], object]) -> bool:
     return 2 * sum(len(cell) < 50 and bool(test(cell)) for cell in some) >= len(some)
 
 
-def _accept(table: Table, name: str, parsed: Parsed, what: str) -> bool:
-    """Whether the column holds these values. A few strays among many of them are for the user to settle."""
-    stray = first(parsed.strays)
-    if stray is None:
+def _fits(parsed: Parsed) -> bool:
+    """Whether the column holds these values, perhaps with a few strays among many of them."""
+    if not parsed.strays.any():
         return True
     values = next(iter(parsed.ways.values()))
     values = values[~np.isnan(values)]
     filled = np.count_nonzero(~np.isnan(parsed.values()) | parsed.strays)
     graded = len(np.unique(values)) <= min(_FEW_VALUES, len(values) / 2)  # Such as 1, 2, 3, "4 or more".
-    if len(values) < 0.8 * filled or graded or (what == "numbers" and _are_codes(table, name, parsed)):
-        return False
+    return bool(len(values) >= 0.8 * filled) and not graded
+
+
+def _mixed(table: Table, name: str, parsed: Parsed, what: str) -> str:
+    stray = int(parsed.strays.argmax())
     gaps = f"number_columns={name} to read such cells as gaps, or " if what == "numbers" else ""
-    raise InvalidInput(
-        "mixed_column",
+    return (
         f"{table.cite(name, stray)}, unlike its other {what} (such cells: {parsed.strays.sum():,}). "
-        f"Correct them, or set {gaps}category_columns={name}, or ignore_columns={name}.",
+        f"Correct them, or set {gaps}category_columns={name}, or ignore_columns={name}."
     )
 
 
 def _are_codes(table: Table, name: str, parsed: Parsed) -> bool:
     """V57 among diagnoses or K1A 0B1 among postcodes is no mistyped amount."""
+    if not parsed.strays.any():
+        return False
     text = as_text(table.cells[name])
     strays, others = (
         text.filter(pl.Series(parsed.strays)),

@@ -83,7 +83,9 @@ def _with_regular_quotes(data: bytes, separator: Separator) -> tuple[bytes, bool
         if doubled := quotes.without_backslashes(data, mark):
             return doubled, True, ['Read \\" as a quote inside a cell.']
         # Without commas to protect, files often have no quoting at all.
-        if separator == "tab" or (separator == "none" and 2 * data.count(b'\n"') < data.count(b"\n")):
+        if (separator == "tab" and not _needs_quotes(data, mark)) or (
+            separator == "none" and 2 * data.count(b'\n"') < data.count(b"\n")
+        ):
             return data, False, []
         if _quotes_join_rows(mended := quotes.mended(data, mark), mark):
             mended = data
@@ -91,6 +93,16 @@ def _with_regular_quotes(data: bytes, separator: Separator) -> tuple[bytes, bool
     if _quotes_join_rows(data, mark):
         return data, False, ["Every line is a whole row, so quotes were kept as characters."]
     return data, True, notes
+
+
+def _needs_quotes(data: bytes, mark: str) -> bool:
+    """Whether some cells are surely quoted: they double their own quotes, or only so are all rows whole."""
+
+    def are_whole(text: bytes, quoted: bool) -> bool:
+        return len({len(row) for row in split(text, mark, quoted) if row}) == 1
+
+    shown = quotes.are_doubled(data, mark) or not are_whole(data, quoted=False)
+    return shown and are_whole(quotes.mended(data, mark), quoted=True)
 
 
 def _quotes_join_rows(data: bytes, mark: str) -> bool:

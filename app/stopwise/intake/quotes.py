@@ -12,6 +12,14 @@ def are_regular(data: bytes, mark: str) -> bool:
     return re.fullmatch(pattern.encode(), data) is not None
 
 
+def are_doubled(data: bytes, mark: str) -> bool:
+    """Some cell is in quotes, and doubles those round a word inside it."""
+    edge = re.escape(mark) + r"\r\n"
+    inside = rf'[^"{edge}]'
+    pattern = rf'(?<![^{edge}])"(?:{inside}*+""{inside}++"")++{inside}*+"(?![^{edge}])'
+    return re.search(pattern.encode(), data) is not None
+
+
 def without_backslashes(data: bytes, mark: str) -> bytes | None:
     """The text with regular quotes, if it writes a quote inside a cell as \\"."""
     if b'\\"' not in data:
