@@ -21,6 +21,7 @@ def table(**columns):
     [
         ("n", lambda n: n + 1, "row_number"),
         ("", lambda n: n, "row_number"),
+        ("", lambda n: n * 37 % 101, "identifier"),
         ("CustomerId", lambda n: n * 37 % 101, "identifier"),
         ("Customer No", lambda n: 70_000 + n * 37 % 101, "identifier"),
         ("account_number", lambda n: 70_000 + n * 37 % 23, "identifier"),
@@ -43,6 +44,10 @@ def table(**columns):
         ("remark", lambda n: f"the parcel came {n} days late", "text"),
         ("remark", lambda n: f"包裹晚了{n}天才送到我家里", "text"),
         ("remark", lambda n: f"the parcel came {n % 3} days late", "category"),
+        ("title", lambda n: f"Acme X{n} Cordless Drill 18V", "text"),
+        ("title", lambda n: f"{['Clerk', 'Cook'][n % 2]} Grade {n}", "words"),
+        ("label", lambda n: f'[[{n}, {n + 4}, "PLACE"]]' if n % 3 else "[]", "ignored"),
+        ("entities", lambda n: f'[{{"text": "the old mill", "start": {n}, "end": {n + 12}}}]', "ignored"),
         ("tags", lambda n: str(list(range(n % 3 + 2))), "category"),
     ],
 )
@@ -177,3 +182,12 @@ def test_a_mixed_column_beside_texts_is_shown_but_not_learned_from(read, predict
     issue = prepared.report.columns[0]
     assert issue.read_as == "ignored" and "row 22" in issue.note
     assert prepared.items.cells[20]["issue"] == stray and len(predict(prepared, content)[0]) == 21
+
+
+def test_single_words_are_texts_if_there_is_nothing_else(read):
+    words = [
+        start + end for start in ("sun", "moon", "star", "day") for end in ("", "s", "lit", "light", "y")
+    ]
+    assert read(table(word=words), features="tfidf").kind == "text"
+    with pytest.raises(InvalidInput, match="No column can be learned"):
+        read(table(picture=[f"/uploads/{word}.png" for word in words]))

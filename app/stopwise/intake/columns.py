@@ -30,6 +30,8 @@ _CODE = r"^[A-Z]{1,4}[-/. ]{0,2}\d"
 _TEXT_NAME = re.compile(
     r"(?i)^(text|message|review|comment|body|content|sentence|tweet|question|utterance)s?$"
 )
+_TITLE_NAME = re.compile(r"(?i)(^|[\W_])(title|headline|description)s?$")
+_SPANS = r'^\[(\[\d+, ?\d+, ?"|\{[^{}]*"start(_offset)?": ?\d)'
 _NUMBER_LIKE = re.compile(r"\s*\D{0,5}\d")
 _FEW_VALUES = 15
 
@@ -88,11 +90,12 @@ def read_columns(
         "date_order": settle(table, dates, "date_order", options.date_order, None),
     }
     whole = {name for name, parsed in numbers.items() if name not in roles and is_whole(parsed.values())}
+    has_header = not all(name.startswith("column_") for name in table.cells)
     codes = table.having(r"^\s*(0\d+|\+\d{9,})\s*$", whole)
     for name, parsed in numbers.items():
         if name in codes:
             columns[name] = _strings(name, as_text(table.cells[name]), "Codes, as some start with 0 or +.")
-        elif name in whole and (kind := _counting(name, parsed.values())):
+        elif name in whole and (kind := _counting(name, parsed.values(), has_header)):
             columns[name] = Column(name, kind, as_text(table.cells[name]))
         else:
             columns[name] = _measured(table, name, "number", parsed)
@@ -151,7 +154,7 @@ def is_whole(values: Floats) -> bool:
     return not any((np.abs(part - np.rint(part)) > 0).any() for part in (values[:20], values))
 
 
-def _counting(name: str, values: Floats) -> LeftOut | None:
+def _counting(name: str, values: Floats, has_header: bool) -> LeftOut | None:
     """Learning from a row's number or key would only learn the order of the file."""
     named = _ID_NAME.search(name) is not None
     steps_up = len(values) > 1 and values[-1] - values[0] == len(values) - 1 and (np.diff(values) == 1).all()
@@ -164,7 +167,8 @@ def _counting(name: str, values: Floats) -> LeftOut | None:
     distinct = len(np.unique(present))
     # Long numbers may come back, as a customer does with each order. Short ones may well be counts.
     long = distinct > _FEW_VALUES and present.min() >= 1_000
-    if name == "column_1":
+    # Under a header, only the index of pandas or R has no name. Without one, this may be any column.
+    if name == "column_1" and not has_header:
         return "identifier" if long and distinct == len(present) >= 100 else None
     unique = distinct == len(present) >= 5
     return "identifier" if unique or (keyed and long and distinct > len(present) / 10) else None
@@ -202,13 +206,16 @@ def _strings(name: str, text: pl.Series, note: str | None = None) -> Column:
     distinct = text.unique()
     if len(distinct) == 1:
         return Column(name, "constant" if text.count() else "empty", text)
+    if distinct.str.contains(_SPANS).any():
+        return Column(name, "ignored", text, note="Spans that were marked in a text.")
     count, filled = distinct.count(), text.count()
     varied = count > filled / 2
     if varied or count > (_FEW_VALUES if _TEXT_NAME.search(name) else max(200, filled / 10)):
         some = sample(text)
         words = [word for cell in some for word in cell.split()]
         length = (len(words) + len(UNSPACED.findall(" ".join(some))) / 2) / len(some)
-        if _is_prose(words, length) or (_TEXT_NAME.search(name) and length >= 1.5):
+        named = (_TEXT_NAME.search(name) and length >= 1.5) or (_TITLE_NAME.search(name) and length >= 4)
+        if named or _is_prose(words, length):
             return Column(name, "text", text)
         if varied and count > _FEW_VALUES and length >= 1.5:
             return Column(name, "words", text)
@@ -229,9 +236,13 @@ def _is_prose(words: list[str], length: float) -> bool:
 
 
 def _choose_texts(columns: list[Column]) -> list[Column]:
-    """Phrases that are all there is to learn from are texts, however short."""
-    others = any(column.kind in ("number", "date", "category", "text", "vector") for column in columns)
-    return [
-        Column(column.name, "text", column.values) if column.kind == "words" and not others else column
+    """Phrases that are all there is to learn from are texts, however short. Failing those, so are words."""
+    if any(column.kind in ("number", "date", "category", "text", "vector") for column in columns):
+        return columns
+    texts = {column.name for column in columns if column.kind == "words"} or {
+        column.name
         for column in columns
-    ]
+        if column.kind == "identifier"
+        and 10 * column.values.str.contains(r"[\d/]").sum() < len(column.values)
+    }
+    return [Column(c.name, "text", c.values) if c.name in texts else c for c in columns]
