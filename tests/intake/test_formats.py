@@ -2,6 +2,7 @@
 
 import bz2
 import io
+import json
 import lzma
 import struct
 import tarfile
@@ -145,3 +146,29 @@ def test_references_are_learned_by_title_and_abstract(read):
     }
     assert [name for name, kind in kinds(prepared).items() if kind != "ignored"] == ["title", "abstract"]
     assert (len(prepared.items), prepared.text_column) == (8, "abstract")
+
+
+def test_a_list_of_items_is_found_at_any_depth_of_json(read, predict):
+    items = [{"text": text, "spans": [{"start": n}]} for n, text in enumerate(TEXTS)]
+    for document in (
+        {"meta": {"page": 1}, "result": {"hits": items}},
+        dict(zip("abcdefgh", items, strict=True)),
+    ):
+        prepared = read(json.dumps(document), features="tfidf")
+        assert column(prepared, "text") == TEXTS
+    assert (
+        predict(prepared, json.dumps(items[0] | {"key": "a"}))[1]
+        == prepared.pool.features.matrix[:1].tolist()
+    )
+
+
+def test_a_wrapper_may_share_a_name_with_its_items(read):
+    document = {"body": "about this file", "rows": [{"body": text} for text in TEXTS]}
+    assert column(read(json.dumps(document), text_column="body", features="tfidf"), "body") == TEXTS
+
+
+def test_sheet_picks_one_of_several_lists_in_json(read):
+    splits = json.dumps({"train": [{"x": 1}, {"x": 5}, {"x": 2}], "test": [{"x": 9}, {"x": 4}]})
+    with pytest.raises(InvalidInput, match=r"'train', 'test'\. Set sheet"):
+        read(splits)
+    assert column(read(splits, sheet="test"), "x") == [9, 4]

@@ -158,7 +158,7 @@ class _Reader:
         if self.options.separator and not filename.lower().endswith((".json", ".jsonl")):
             table = read_delimited(data, filename, self.options, self.known)
         elif _JSON.match(start):
-            table = read_json(data)
+            table = read_json(data, self.options.sheet, self.known)
         elif _RIS.search(start[:1_000]):
             table = read_ris(data)
         elif start.startswith("__label__"):

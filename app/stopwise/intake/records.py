@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
@@ -15,14 +15,14 @@ import rispy
 from stopwise.errors import InvalidInput
 from stopwise.intake import limits
 from stopwise.intake.layout import name_columns
-from stopwise.intake.table import Table, as_series, spell
+from stopwise.intake.table import Table, as_series, listing, spell
 
 Record = dict[str, Any]
 _BATCH = 5_000
 _RIS_NAMES = rispy.TAG_KEY_MAPPING | {"T1": "title", "N2": "abstract", "A1": "authors"}
 
 
-def read_json(data: bytes) -> Table:
+def read_json(data: bytes, sheet: str | None, known: Collection[str]) -> Table:
     """`data` is UTF-8."""
     lines = (
         (n, line) for n, line in enumerate(io.TextIOWrapper(io.BytesIO(data), "utf-8"), 1) if line.strip()
@@ -31,7 +31,7 @@ def read_json(data: bytes) -> Table:
     if len(start) == 2 and _is_object(start[0][1]):
         records = ((number, _parse(line.rstrip(), number)) for number, line in chain(start, lines))
         return _tabulate(records, "JSON Lines", "line")
-    return _tabulate(enumerate(_records(_parse(data.decode(), 1)), 1), "JSON", "record")
+    return _tabulate(enumerate(_records(_parse(data.decode(), 1), sheet, known), 1), "JSON", "record")
 
 
 def read_ris(data: bytes) -> Table:
@@ -71,19 +71,24 @@ def _parse(text: str, first_line: int) -> Any:
         raise InvalidInput("bad_json", f"The JSON from line {first_line} has too long a number.") from error
 
 
-def _records(document: Any) -> list[Any]:
-    """The records of a list, of an object round one list, or of the objects that pandas writes."""
+def _records(document: Any, sheet: str | None, known: Collection[str]) -> list[Any]:
+    """The records of a list, of an object round such lists, or of the objects that pandas writes."""
     if not isinstance(document, dict):
         return [{"text": item} if isinstance(item, str) else item for item in document]
     parts = list(document.values())
     lists = [part for part in parts if isinstance(part, list)]
-    if len(tables := [part for part in lists if part and isinstance(part[0], dict)]) == 1:
-        return tables[0]
+    if tables := _wrapped(document, known):
+        if len(tables) > 1 and sheet not in tables:
+            detail = (
+                f"The JSON holds several lists of items: {listing(tables, 10)}. Set sheet to one of them."
+            )
+            raise InvalidInput("ambiguous_sheet", detail)
+        return tables.get(sheet or "") or next(iter(tables.values()))
     names, rows = document.get("columns"), document.get("data")
     if isinstance(names, list) and isinstance(rows, list):
         if all(isinstance(row, list) and len(row) == len(names) for row in rows):
             return [dict(zip(map(spell, names), row, strict=True)) for row in rows]
-    elif len(lists) == len(parts) > 1 and not tables and len(set(map(len, lists))) == 1:
+    elif len(lists) == len(parts) > 1 and len(set(map(len, lists))) == 1:
         return [dict(zip(document, row, strict=True)) for row in zip(*lists, strict=True)]
     elif parts and all(isinstance(part, dict) for part in parts):
         keys = dict.fromkeys(chain(*parts))
@@ -92,6 +97,18 @@ def _records(document: Any) -> list[Any]:
         limits.check_shape(len(keys), len(parts))
         return [{name: column.get(key) for name, column in document.items()} for key in keys]
     return [document]
+
+
+def _wrapped(document: Record, known: Collection[str]) -> dict[str, list[Any]]:
+    """The outermost lists of objects, by path, unless they are cells of items, as a text's spans are."""
+    values, parts = dict(_flatten(document)), list(document.values())
+    tables = {path: v for path, v in values.items() if isinstance(v, list) and v and isinstance(v[0], dict)}
+    inner = {name for table in tables.values() if "start" not in table[0] for name in table[0]}
+    is_one_item = any(isinstance(values.get(name), str) for name in known if name not in inner)
+    are_items = len(parts) > 1 and all(isinstance(p, dict) and p.keys() & parts[0].keys() for p in parts)
+    if is_one_item or are_items:
+        return {}
+    return {path: table for path, table in tables.items() if path in document} or tables
 
 
 def _flatten(record: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:
