@@ -191,3 +191,8 @@ def test_single_words_are_texts_if_there_is_nothing_else(read):
     assert read(table(word=words), features="tfidf").kind == "text"
     with pytest.raises(InvalidInput, match="No column can be learned"):
         read(table(picture=[f"/uploads/{word}.png" for word in words]))
+
+
+def test_a_column_called_id_that_cannot_give_the_ids_is_pointed_out(read):
+    assert "ids are positions" in read("id,x\n1,5\n1,9\n2,4\n").report.notes[0]
+    assert not read("id,x\n1,5\n3,9\n2,4\n").report.notes

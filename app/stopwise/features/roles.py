@@ -55,6 +55,13 @@ def with_defaults(table: Table, asked: dict[str, Role]) -> dict[str, Role]:
     return roles
 
 
+def unused_ids(table: Table, roles: dict[str, Role]) -> list[str]:
+    """A note, as a join of the export's `id` with the file's would give rows the labels of others."""
+    if "id" in roles.values() or not (name := table.match("id")) or table.key(name):
+        return []
+    return [f"The column {quote(name)} has gaps or repeats, so the ids are positions. Exports carry both."]
+
+
 def _entries(options: ReadOptions, option: str) -> list[str]:
     wanted = getattr(options, option) or []
     return [wanted] if isinstance(wanted, str) else wanted

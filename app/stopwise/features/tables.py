@@ -84,7 +84,7 @@ def prepare_table(path: Path, filename: str, options: ReadOptions, context: Cont
             _describe(c, specs.get(c.name, {}), [] if c.name in asked else roles.possible_answers(table, c))
             for c in columns
         ],
-        notes=[*table.notes, *labels.notes],
+        notes=[*table.notes, *labels.notes, *roles.unused_ids(table, chosen)],
         duplicates=int(np.count_nonzero(duplicates != np.arange(len(duplicates)))),
         labels=labels.counts,
         label_places=labels.places,
