@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -196,3 +197,10 @@ def test_single_words_are_texts_if_there_is_nothing_else(read):
 def test_a_column_called_id_that_cannot_give_the_ids_is_pointed_out(read):
     assert "ids are positions" in read("id,x\n1,5\n1,9\n2,4\n").report.notes[0]
     assert not read("id,x\n1,5\n3,9\n2,4\n").report.notes
+
+
+def test_stored_options_are_not_held_to_the_rules_for_requests(read, predict, add):
+    prepared = read("x\n5\n9\n")
+    prepared = replace(prepared, encoder=prepared.encoder.reading({"encoding": "utf 8", "retired": True}))
+    assert predict(prepared, "x\n7\n")[1] == [[7]]
+    assert len(add(prepared, "x\n7\n").items) == 3

@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from stopwise.contract.datasets import FileOptions
 from stopwise.contract.results import Prediction
 from stopwise.contract.spec import QueueSettings
 from stopwise.core import learning, methods
@@ -46,6 +47,7 @@ class SavedModel:
 
     def records(self, data: Any, **options: Any) -> list[dict[str, Any]]:
         """The same as plain dictionaries, which are quicker to make and go straight into a DataFrame."""
+        options = FileOptions(**options).model_dump(exclude_unset=True)
         # Workers use one thread, and sums that are split among more can differ in their last digit.
         with as_file(data) as path, threadpool_limits(1, "blas"):
             ids, features = encode(path, path.name, self.encoder.reading(options))

@@ -21,7 +21,7 @@ def prepare_added_rows(
     """Columns that are not learned from may be absent, but not the id column. `first` are the data set's."""
     recipe, specs = old.encoder.recipe, old.encoder.recipe["columns"]
     label_column = next((column.name for column in old.report.columns if column.read_as == "label"), None)
-    options = ReadOptions(**recipe["reading"], label_column=label_column)
+    options = old.encoder.read_options.model_copy(update={"label_column": label_column})
     table = read_table(path, filename, options, [column.name for column in old.report.columns])
     table = renamed_like(table, specs)
     if first.folder_labels and table.ids is not None:

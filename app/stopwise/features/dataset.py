@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
-from stopwise.contract.datasets import Kind, Report
+from stopwise.contract.datasets import Kind, ReadOptions, Report
 from stopwise.core.pool import Arrays, Pool
 from stopwise.intake.items import Items
 
@@ -52,6 +52,11 @@ class Encoder:
     recipe: dict[str, Any]
     """Plain JSON."""
     arrays: Arrays = field(default_factory=dict)
+
+    @property
+    def read_options(self) -> ReadOptions:
+        """Not validated again: a rule for new requests must not lock out what is stored."""
+        return ReadOptions.model_construct(**self.recipe.get("reading", {}))
 
     def reading(self, options: Mapping[str, Any]) -> "Encoder":
         """For one file, with these fields of `FileOptions` in place of the data set's."""

@@ -96,7 +96,7 @@ def prepare_table(path: Path, filename: str, options: ReadOptions, context: Cont
 
 def encode_table(path: Path, filename: str, encoder: Encoder, context: Context) -> tuple[list[str], Features]:
     recipe, specs = encoder.recipe, encoder.recipe["columns"]
-    options = ReadOptions(**recipe["reading"])
+    options = encoder.read_options
     known = [recipe["id_column"], *(spec["name"] for spec in specs)]
     table = renamed_like(read_table(path, filename, options, [name for name in known if name]), specs)
     ids = table_items.read_ids(table, recipe["id_column"] and table.match(recipe["id_column"]))

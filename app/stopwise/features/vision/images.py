@@ -55,8 +55,7 @@ def prepare_images(
 def encode_images(
     path: Path, filename: str, encoder: Encoder, context: Context
 ) -> tuple[list[str], Features]:
-    options = ReadOptions(**encoder.recipe.get("reading", {}))
-    with open_images(path, filename, options) as images, Spool(context.cache) as spool:
+    with open_images(path, filename, encoder.read_options) as images, Spool(context.cache) as spool:
         found, features, _ = _featurise(images.entries, encoder, spool, context, strict=True)
     return found.names, features
 
