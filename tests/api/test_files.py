@@ -7,6 +7,7 @@ import json
 import pytest
 
 from tests.helpers import Queue, ok, problem, unique_name, upload
+from tests.intake.samples import zipped
 
 
 def table(*labels):
@@ -89,3 +90,13 @@ def test_the_file_that_made_a_data_set_adds_nothing(http):
     for again in (content, content.replace(b"\n", b"\r\n")):
         reply = http.post(f"/v1/datasets/{dataset}/items", files={"file": ("again.csv", again)})
         assert ok(reply) == {"added": 0, "items": 3}
+
+
+def test_each_table_of_one_file_is_added_once(http):
+    dataset = upload(http, table("a", "b", "a"))
+    both = zipped({"may.csv": "size,topic\n70.5,a\n", "june.csv": "size,topic\n80.5,a\n90.5,b\n"})
+    added = [
+        ok(http.post(f"/v1/datasets/{dataset}/items", files={"file": both}, data={"sheet": sheet}))["added"]
+        for sheet in ("may.csv", "june.csv", "may.csv", "june.csv")
+    ]
+    assert added == [1, 2, 0, 0]

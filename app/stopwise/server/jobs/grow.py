@@ -31,7 +31,7 @@ def grow(app: AppContext, claim: Claim, upload: Upload) -> None:
     summary = upload.dataset
     assert summary.report
     old = reopen(app, Manifest.read(upload.manifest), summary.report)
-    path = app.blobs.path(f"{addition.id}/{addition.digest}")
+    path = app.blobs.path(addition.blob)
     reader = replace(old, encoder=old.encoder.reading(addition.options))
     grown = extend(reader, path, addition.filename, upload.read_options, Context(cache=app.cache))
     if grown is reader:

@@ -1,5 +1,6 @@
 """Handing a worker more items for a data set."""
 
+from hashlib import sha256
 from typing import IO, Any
 from uuid import uuid4
 
@@ -17,10 +18,10 @@ def submit(
 ) -> str | Addition:
     """The id of the addition to wait for, or the reply if the data set has that file already."""
     addition_id = uuid4().hex
-    digest = digest_of(app.blobs.put_file(addition_id, file))
+    digest = _with_sheet(app.blobs.put_file(addition_id, file), options)
     with app.database.write() as connection:
         upload, stored = require_ready(connection, name), None
-        if (digest, options.get("sheet")) != (digest_of(upload.upload), upload.options.get("sheet")):
+        if digest != _with_sheet(upload.upload, upload.options):
             stored = datasets.add_file(
                 connection, AddedFile(addition_id, upload.id, digest, filename, options)
             )
@@ -30,6 +31,12 @@ def submit(
     else:
         app.blobs.delete(addition_id)
     return stored.id if stored and stored.added is None else Addition(added=0, items=upload.summary["items"])
+
+
+def _with_sheet(blob: str, options: dict[str, Any]) -> str:
+    """Each sheet of a workbook, or table of an archive, is a file of its own."""
+    sheet = options.get("sheet")
+    return f"{digest_of(blob)} {sha256(sheet.encode()).hexdigest()}" if sheet else digest_of(blob)
 
 
 def outcome(app: AppContext, addition_id: str, *, needs_worker: bool) -> Addition | None:

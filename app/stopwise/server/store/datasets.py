@@ -36,10 +36,15 @@ class AddedFile(Struct):
     id: str
     dataset_id: str
     digest: str
+    """Of its bytes, then a space and that of its sheet if it names one."""
     filename: str
     options: dict[str, Any]
     added: int | None = None
     error: dict[str, str] | None = None
+
+    @property
+    def blob(self) -> str:
+        return f"{self.id}/{self.digest.partition(' ')[0]}"
 
 
 def create(connection: Connection, new: Upload) -> Upload:
