@@ -28,6 +28,7 @@ def table(**columns):
         ("account_number", lambda n: 70_000 + n * 37 % 23, "identifier"),
         ("floor_no", lambda n: n % 7, "number"),
         ("postcode", lambda n: str(20_000 + 911 * (n % 20)) if n else "1011 AB", "category"),
+        ("district", lambda n: f"{n % 20:02}" if n else "2B", "category"),
         ("diagnosis", lambda n: f"{250 + n % 20}.1" if n % 13 else "V57", "category"),
         ("sent", lambda n: f"Tue Mar {n % 28 + 1:02} 08:15:00 +0100 2021", "date"),
         ("paid", lambda n: n * 37 % 101, "number"),

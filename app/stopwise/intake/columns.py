@@ -132,7 +132,7 @@ def _mixed(table: Table, name: str, parsed: Parsed, what: str) -> str:
 
 
 def _are_codes(table: Table, name: str, parsed: Parsed) -> bool:
-    """V57 among diagnoses or K1A 0B1 among postcodes is no mistyped amount."""
+    """V57 among diagnoses, K1A 0B1 among postcodes or 2A beside 01 is no mistyped amount."""
     if not parsed.strays.any():
         return False
     text = as_text(table.cells[name])
@@ -140,7 +140,7 @@ def _are_codes(table: Table, name: str, parsed: Parsed) -> bool:
         text.filter(pl.Series(parsed.strays)),
         text.filter(pl.Series(~parsed.strays)).drop_nulls(),
     )
-    if strays.str.contains(_CODE).all():
+    if strays.str.contains(_CODE).all() or others.str.contains(r"^0\d+$").any():
         return True
     lengths = others.str.len_chars()
     one_length = lengths[0] >= 4 and (lengths == lengths[0]).sum() >= 0.9 * len(lengths)
