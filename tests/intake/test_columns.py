@@ -50,6 +50,7 @@ def table(**columns):
         ("title", lambda n: f"{['Clerk', 'Cook'][n % 2]} Grade {n}", "words"),
         ("label", lambda n: f'[[{n}, {n + 4}, "PLACE"]]' if n % 3 else "[]", "ignored"),
         ("entities", lambda n: f'[{{"text": "the old mill", "start": {n}, "end": {n + 12}}}]', "ignored"),
+        ("tokens", lambda n: str(list(range(n, 2 * n + 20))), "words"),
         ("tags", lambda n: str(list(range(n % 3 + 2))), "category"),
     ],
 )

@@ -231,7 +231,7 @@ def _is_prose(words: list[str], length: float) -> bool:
     return (
         (length >= 4 and small > len(words) / 2)
         or (length >= 7 and len(initials) > 0.8 * len(words))
-        or length >= 15
+        or (length >= 15 and any(map(str.isalpha, "".join(words))))
     )
 
 
