@@ -3,31 +3,19 @@
 RUNS is for each ingredient alone; four times as many mix them. It resumes if interrupted.
 """
 
-import json
 import sys
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from benchmarks.defaults import tables
+from benchmarks.worlds import RESULTS, kept
 from stopwise.features.cores import cores
 from stopwise.simulation.parallel import in_parallel
-from tests.worlds.run import outcome, summary
+from tests.worlds.run import summary
 from tests.worlds.world import INGREDIENTS
-
-RESULTS = Path(__file__).parent / ".results" / "worlds"
-
-
-def kept(data, job):
-    ingredient, table, seed = job
-    path = RESULTS / f"{ingredient}.{table}.{seed}.json"
-    if not path.exists():
-        with threadpool_limits(1):
-            path.write_text(json.dumps(outcome(tables.scored(data, table), ingredient, seed)))
-    return json.loads(path.read_text())
 
 
 def main(data, runs=150):
