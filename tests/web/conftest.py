@@ -44,3 +44,12 @@ def visit(browser, server):
     for context in contexts:
         context.close()
     assert faults == []
+
+
+@pytest.fixture
+def labelling(visit, new_queue):
+    def start(**spec):
+        queue = new_queue(**{"stopping": "never"} | spec)
+        return queue, visit(f"/queues/{queue.name}/label")
+
+    return start

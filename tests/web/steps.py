@@ -60,3 +60,15 @@ def zip_of_images(count):
                     file, "PNG"
                 )
     return archive.getvalue()
+
+
+def invitation(queue, name, role="annotator"):
+    return ok(queue.http.post("/v1/tokens", json={"role": role, "name": name, "queue": queue.name}))["token"]
+
+
+def choice(page, name):
+    return page.locator(".picker").get_by_role("button", name=name, exact=True)
+
+
+def figure(page, name):
+    return page.locator(".figure", has=page.get_by_text(name, exact=True))

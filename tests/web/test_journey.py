@@ -29,7 +29,7 @@ def test_upload_invite_label_to_the_stop_and_download_without_a_mouse(visit, htt
         "A mistake costs": "0.1",
         "Predictions expected": "1000",
     }.items():
-        admin.get_by_role("spinbutton", name=label).fill(price)
+        admin.get_by_role("textbox", name=label).fill(price)
     expect(admin.get_by_text("saves 1, the price of 1 label.")).to_be_visible()
     assert "gamma" not in admin.inner_text("body").lower()
     admin.keyboard.press("Enter")
@@ -44,7 +44,7 @@ def test_upload_invite_label_to_the_stop_and_download_without_a_mouse(visit, htt
         given[item] = truth[int(item)]
         press(annotator, {"a": "1", "b": "2"}[given[item]])
     expect(annotator.get_by_role("heading", name="More labels would not pay")).to_be_visible()
-    expect(annotator.get_by_text("you can close this page")).to_be_visible()
+    expect(annotator.get_by_text("Your answers are stored, and you can close this page")).to_be_visible()
     assert "token" not in annotator.url
 
     status = ok(http.get(f"/v1/queues/{name}"))
@@ -95,7 +95,7 @@ def test_the_demo_shows_digits_and_plays_to_its_stop(visit, tmp_path):
 
         page = visit("/queues/demo/label", at=server)
         expect(page.locator(".stage canvas")).to_be_visible()
-        expect(page.get_by_text("known_digit")).to_be_hidden()
+        expect(page.get_by_text("known_digit")).to_have_count(0)
         page.get_by_role("link", name="demo").click()
         button(page, "Play an annotator").click()
         expect(page.get_by_role("heading", name="More labels would not pay")).to_be_visible()

@@ -1,19 +1,9 @@
 """The label page: its keys, and what happens when things go wrong."""
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import Queue, as_csv, blobs, ok, upload
 from tests.web.steps import answers, button, press, shown_item, zip_of_images
-
-
-@pytest.fixture
-def labelling(visit, new_queue):
-    def start(**spec):
-        queue = new_queue(**{"stopping": "never"} | spec)
-        return queue, visit(f"/queues/{queue.name}/label")
-
-    return start
 
 
 def test_answer_skip_cannot_name_undo_correct_and_add_a_class(labelling):

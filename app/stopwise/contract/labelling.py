@@ -15,6 +15,8 @@ class Item(Reply):
     id: str
     fields: dict[str, Any]
     """Its cells by column name, in the file's order."""
+    columns: list[str] = []
+    """The fields to show an annotator, in order. The id column is left out, as it may name the class."""
     text: str | None = None
     image: str | None = None
     """Path of a JPEG, which needs the same token."""

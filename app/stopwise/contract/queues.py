@@ -55,6 +55,11 @@ class LabelsToGo(Reply):
     high: int
 
 
+class AuditProgress(Reply):
+    labels: int
+    answered: int
+
+
 class Figures(Reply):
     labels: int
     """Items with a current human answer, unnameable ones included."""
@@ -95,6 +100,8 @@ class QueueStatus(Figures):
     """For a queue whose goal is the data set."""
     has_audit: bool
     """Whether the current model has an audit, finished or not."""
+    audit: AuditProgress | None = None
+    """How many random rows that audit asks about, and how many of them have an answer."""
     classes: list[str]
     class_counts: dict[str, int]
     """Human and imported labels by class, with those that came with the data set."""

@@ -133,6 +133,7 @@ def show(session: QueueSession, position: int) -> shapes.Item:
     return shapes.Item(
         id=session.items.id(position),
         fields=fields,
+        columns=[name for name in fields if name != session.manifest.recipe.get("id_column")],
         text=str(fields.get(text_column) or "") if text_column else None,
         image=f"/v1/queues/{session.name}/pictures/{position}" if len(session.items.pictures) else None,
     )

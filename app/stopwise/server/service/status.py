@@ -10,6 +10,7 @@ from stopwise.contract import queues as shapes
 from stopwise.contract.queues import StopReason
 from stopwise.goals import goal_of
 from stopwise.queues.dispatch import Dispatcher
+from stopwise.queues.guarantees import AuditRecord
 from stopwise.queues.results import CurvePoint
 from stopwise.server.service import forecast
 from stopwise.server.service.session import QueueSession
@@ -79,6 +80,7 @@ def _status(
         forecast=forecast.labels_to_go(dispatcher, session.manifest.distinct),
         certification=goal_of(spec).certification(dispatcher),
         has_audit=state.audit is not None,
+        audit=_progress(state.audit) if state.audit else None,
         classes=spec.classes,
         class_counts={name: state.answers.counts[name] + known[name] for name in spec.classes},
         imported=known.total(),
@@ -92,6 +94,11 @@ def _status(
         settings=spec if sees_prices else spec.changed({"gamma": None, "prices": None}),
         **_figures(dispatcher, sees_prices),
     )
+
+
+def _progress(audit: AuditRecord) -> shapes.AuditProgress:
+    labels = len(audit.sample.predictions)
+    return shapes.AuditProgress(labels=labels, answered=labels - len(audit.unanswered))
 
 
 def _figures(dispatcher: Dispatcher, sees_prices: bool) -> dict[str, Any]:

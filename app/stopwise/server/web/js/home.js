@@ -2,11 +2,20 @@
 
 import { get } from "./lib/api.js";
 import { h, update } from "./lib/dom.js";
-import { count, counted, money, percent } from "./lib/format.js";
+import { count, counted, money } from "./lib/format.js";
 import { icon } from "./lib/icons.js";
 import { live } from "./lib/live.js";
 import { blank, figure, link, meter } from "./lib/widgets.js";
-import { labelLink, outlook, progress, queueLink, statusPill, workerNotice } from "./parts/status.js";
+import {
+  isDemo,
+  labelLink,
+  outlook,
+  progress,
+  qualityFigure,
+  queueLink,
+  statusPill,
+  workerNotice,
+} from "./parts/status.js";
 
 export function homePage(page) {
   live(page, 2, async () => {
@@ -34,7 +43,7 @@ function overview(queues, me) {
   const summary = `${count(open.length)} of ${count(queues.length)} open · ${counted(labels, "label")} in all`;
   return [
     h("div.page-head", h("div", h("h1", "Queues"), h("p.soft", summary)), me.role === "admin" && newQueue()),
-    queues.length === 1 && queues[0].name === "demo" && me.role === "admin" && demoHint(),
+    queues.length === 1 && isDemo(queues[0]) && me.role === "admin" && demoHint(queues[0]),
     workerNotice({ alive: queues[0].workers.alive }),
     h(
       "ul.queues",
@@ -43,11 +52,11 @@ function overview(queues, me) {
   ];
 }
 
-const demoHint = () =>
+const demoHint = ({ name }) =>
   h(
     "div.card.demo",
     h("p", "New here? The demo labels handwritten digits, and stops when more labels would not pay."),
-    link([icon("play"), "Open the demo"], queueLink("demo")),
+    link([icon("play"), "Open the demo"], queueLink(name)),
   );
 
 function card(queue, me) {
@@ -57,7 +66,7 @@ function card(queue, me) {
     h("div.card-head", h("h2", icon(queue.kind), h("a", { href }, queue.name)), statusPill(queue)),
     h(
       "dl.figures",
-      figure("Expected error", queue.labels + queue.imported ? percent(queue.expected_error.mean) : "–"),
+      qualityFigure(queue, { isBrief: true }),
       figure("Labels", count(queue.labels)),
       queue.spent.money === null
         ? figure("Items", count(queue.items))

@@ -3,6 +3,7 @@
 import { homePage } from "./home.js";
 import { labelPage } from "./label/page.js";
 import { get, post } from "./lib/api.js";
+import { ignoreSecondClicks } from "./lib/clicks.js";
 import { h, update } from "./lib/dom.js";
 import { showTrouble } from "./lib/live.js";
 import * as session from "./lib/session.js";
@@ -24,23 +25,31 @@ const ROUTES = [
   },
 ];
 
+const SWITCH = "#/switch";
+
 let me = null;
+/** The token that `me` is known by. */
+let known = null;
 let visit = new AbortController();
 
 async function route() {
-  const secret = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (secret) {
+  // First, so that the page gives its item back under the token that took it.
+  visit.abort();
+  const given = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (given) {
     // Out of the address at once, so that it is not bookmarked or copied by mistake.
     history.replaceState(null, "", "#/");
-    session.useToken(secret);
-    me = null;
+    session.useToken(given);
   }
-  if (!session.token()) return signIn();
+  session.settleOn(/^#\/queues\/([\w.-]+)/.exec(location.hash)?.[1]);
+  const secret = session.token();
+  if (!secret || location.hash === SWITCH) return signIn();
   const page = newPage();
   try {
-    if (!me) {
-      me = await get("/v1/me");
-      session.remember(me.role);
+    if (secret !== known) {
+      const caller = await get("/v1/me");
+      session.remember(secret, caller);
+      if (!page.signal.aborted) [me, known] = [caller, secret];
     }
     if (!page.signal.aborted) open(page);
   } catch (error) {
@@ -86,10 +95,14 @@ function deadEnd(title, detail, action) {
 }
 
 function signIn(complaint) {
-  me = null;
+  me = known = null;
   document.title = "Sign in · Stopwise";
   drawBar();
-  signInPage(newPage(), complaint, route);
+  signInPage(newPage(), complaint, (secret) => {
+    if (location.hash === SWITCH) history.replaceState(null, "", "#/");
+    session.useToken(secret);
+    return route();
+  });
 }
 
 async function leave() {
@@ -97,12 +110,8 @@ async function leave() {
   // If this fails, the items go to others when their leases end.
   if (me.role !== "viewer")
     await post("/v1/me/releases", { annotator: session.ownName(me) }, { seconds: 3 }).catch(() => {});
-  signOut();
-}
-
-function signOut(complaint) {
-  session.forget();
-  signIn(complaint);
+  session.forgetPerson(me);
+  signIn();
 }
 
 function drawBar(queue, title) {
@@ -122,14 +131,20 @@ function drawBar(queue, title) {
       h(
         "div.row",
         me.role === "admin" && link("API", "docs", { class: "quiet wide-only" }),
-        h("span.who.wide-only", quoted(me.name)),
+        h("span.who", quoted(session.ownName(me))),
+        session.accounts().length > 1 && link("Switch", SWITCH, { class: "quiet" }),
         button("Sign out", leave, { class: "quiet" }),
       ),
   );
 }
 
 addEventListener("hashchange", route);
-addEventListener("stopwise:refused", () => {
-  if (session.token()) signOut("That token is unknown, or has been revoked.");
+addEventListener("stopwise:refused", ({ detail: secret }) => {
+  const isOwn = secret && secret === session.token();
+  session.forget(secret);
+  if (isOwn) signIn("That token is unknown, or has been revoked.");
 });
+// Another tab has signed out.
+addEventListener("storage", () => me && !session.token() && signIn());
+ignoreSecondClicks();
 route();

@@ -1,141 +1,116 @@
-// The classes to choose from: number keys for ten, and a search box for more.
+// The classes to choose from: buttons, number keys and a search box.
 
 import { h, update } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
+import { quoted } from "../lib/widgets.js";
+import { NUMBER_KEYS, Places } from "./places.js";
+import { FIT, search } from "./search.js";
 
-const NUMBER_KEYS = [..."1234567890"];
-const DOUBLE_CLICK_MS = 250;
-
-const fold = (text) =>
-  text
-    .normalize("NFKD")
-    .replace(/\p{M}/gu, "")
-    .toLowerCase()
-    .replace(/[\s_-]+/g, " ")
-    .trim();
-
-/** The classes that hold every word typed: an exact match first, then by where the match starts. */
-function search(classes, typed) {
-  const wanted = fold(typed);
-  if (!wanted) return classes;
-  const rank = (name) => {
-    const text = fold(name);
-    if (text === wanted) return name === typed ? 0 : 1;
-    return text.startsWith(wanted) ? 2 : text.includes(` ${wanted}`) ? 3 : 4;
-  };
-  return classes
-    .filter((name) => wanted.split(" ").every((word) => fold(name).includes(word)))
-    .sort((a, b) => rank(a) - rank(b) || a.length - b.length);
-}
+/** Among the matches, the offer to add what was typed. */
+const NEW = Symbol("new class");
 
 export function classPicker({ choose, propose }) {
   const input = h("input", {
     type: "search",
-    placeholder: "Type to find a class",
     "aria-label": "Find a class",
     autocomplete: "off",
     autocapitalize: "off",
     spellcheck: "false",
     oninput: () => find(input.value),
+    onblur: () => draw(),
   });
   const box = h("div.search", icon("search"), input);
   const list = h("div.choices", { role: "group", "aria-label": "Classes" });
+  // The buttons stand at the foot of the page, so a row above them moves none.
+  const later = h("div.choices.later", { role: "group", "aria-label": "New classes" });
   let state = { classes: [] };
+  let places = null;
   let matches = [];
-  let active = 0;
-  let lastClick = 0;
+  /** Which match Enter takes; -1 for none. */
+  let active = -1;
 
-  const isLong = () => state.classes.length > NUMBER_KEYS.length;
-
-  /** Each number key's class. Digits name themselves, and are typed where a class begins with one. */
-  function keyed() {
-    if (state.classes.every((name) => /^\d$/.test(name)))
-      return new Map(state.classes.map((name) => [name, name]));
-    if (input.value || (isLong() && state.classes.some((name) => /^\d/.test(name)))) return new Map();
-    return new Map(
-      state.classes.slice(0, NUMBER_KEYS.length).map((name, index) => [NUMBER_KEYS[index], name]),
-    );
-  }
+  const typed = () => input.value.trim();
+  const isSearching = () => Boolean(input.value) || document.activeElement === input;
 
   function find(text) {
-    [input.value, active] = [text, 0];
+    input.value = text;
+    const found = typed() ? search(state.classes, typed()) : [];
+    const keyed = state.isOpen && places.keyed(typed());
+    if (keyed) found.unshift({ name: keyed, fit: FIT.exact });
+    // Where new classes are expected, "car" is as likely to be one as to be short for "card".
+    const isMeant = found[0]?.fit <= (state.isOpen ? FIT.same : FIT.wordStarts);
+    const isOffered = Boolean(typed()) && state.mayAdd && !isMeant;
+    matches = [...(isOffered ? [NEW] : []), ...new Set(found.map(({ name }) => name))];
+    active = isMeant || isOffered ? 0 : -1;
     list.scrollTop = 0;
     draw();
   }
 
   function pick(name) {
     if (!state.ready) return;
+    const suggestion = typed();
+    // Number keys answer again. A touch screen has none, and keeps its keyboard up.
+    if (!matchMedia("(pointer: coarse)").matches) input.blur();
     find("");
-    choose(name);
-  }
-
-  /** The next item shows so fast that the second half of a double click would answer for it. */
-  function click({ detail, timeStamp }, name) {
-    if (detail < 2 || timeStamp - lastClick > DOUBLE_CLICK_MS) pick(name);
-    lastClick = timeStamp;
+    if (name === NEW) propose(suggestion);
+    else choose(name);
   }
 
   function draw(changes) {
     state = { ...state, ...changes };
-    matches = search(state.classes, input.value);
-    const keys = new Map([...keyed()].map(([key, name]) => [name, key]));
-    const typed = input.value.trim();
-    box.hidden = !isLong() && !input.value;
-    list.classList.toggle("many", isLong());
-    list.classList.toggle(
-      "brief",
-      state.classes.every((name) => name.length <= 2),
-    );
+    places ??= new Places(state.classes);
+    if (places.classes !== state.classes) places.follow(state.classes);
+    const [first, rest] = [places.names.slice(0, places.first), places.names.slice(places.first)];
+    const isLong = first.length > NUMBER_KEYS.length;
+    const keys = new Map(NUMBER_KEYS.map((key) => [places.keyed(key), key]));
+    const placed = (name) => choice(name, keys.get(name));
+    box.hidden = !isLong && !state.isOpen && !isSearching();
+    input.placeholder = state.isOpen ? "Type a class or its number, then Enter" : "Type to find a class";
+    list.classList.toggle("many", isLong);
+    list.classList.toggle("brief", !typed() && first.every((name) => name.length <= 2));
+    later.hidden = !rest.length || Boolean(typed());
+    update(later, rest.map(placed));
     update(
       list,
-      matches.map((name, index) => {
-        const isActive = Boolean(typed) && index === active;
-        const key = isActive ? "↵" : keys.get(name);
-        const marks = [isActive && "active", name === state.marked && "marked"].filter(Boolean).join(" ");
-        return h(
-          "button.choice",
-          {
-            type: "button",
-            class: marks,
-            title: name.length > 30 && name,
-            "aria-keyshortcuts": keys.get(name),
-            onclick: (event) => click(event, name),
-          },
-          h(
-            "bdi",
-            name.split(/(?<=_)/).map((part) => [part, h("wbr")]),
-          ),
-          key && key !== name && h("kbd", { "aria-hidden": "true" }, key),
-        );
-      }),
-      !matches.length && h("p.soft", nothingFound(typed)),
+      typed() ? matches.map((name, at) => choice(name, null, at === active)) : first.map(placed),
+      typed() && !matches.length && h("p.soft", "No class matches."),
+      !typed() && !state.classes.length && h("p.soft", "There are no classes yet. Add the first one."),
     );
   }
 
-  function nothingFound(typed) {
-    if (!typed) return "There are no classes yet. Add the first one.";
-    return state.mayAdd ? "No class matches. Press Enter to add it." : "No class matches.";
+  function choice(name, key, isActive) {
+    const isNew = name === NEW;
+    const hint = isActive ? "↵" : key;
+    return h(
+      "button.choice",
+      {
+        type: "button",
+        class: [isActive && "active", name === state.marked && "marked"].filter(Boolean).join(" "),
+        disabled: !isNew && !state.classes.includes(name),
+        title: !isNew && name.length > 30 && name,
+        "aria-keyshortcuts": !state.isOpen && key,
+        onclick: () => pick(name),
+      },
+      isNew ? h("span", "Add “", quoted(typed()), "”") : breakable(name),
+      hint && hint !== name && h("kbd", { "aria-hidden": "true" }, hint),
+    );
   }
 
   /** Whether the key was used. */
   function press({ key, target }) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[key];
-    if (keyed().has(key) && !input.value) pick(keyed().get(key));
+    // Where new classes are expected, a digit may be the start of one.
+    if (!isSearching() && !state.isOpen && places.keyed(key) !== undefined) pick(places.keyed(key));
     else if (key === "/" && target !== input) reveal();
-    else if (!input.value) return false;
-    else if (key === "Escape") find("");
-    else if (key === "Enter" && target === input) enter();
+    else if (!isSearching()) return false;
+    else if (key === "Escape") close();
+    else if (key === "Enter" && target === input) active >= 0 && pick(matches[active]);
     else if (step && matches.length) {
-      active = (active + step + matches.length) % matches.length;
+      active = active < 0 ? 0 : (active + step + matches.length) % matches.length;
       draw();
       list.children[active].scrollIntoView({ block: "nearest" });
     } else return false;
     return true;
-  }
-
-  function enter() {
-    if (matches.length) pick(matches[active]);
-    else if (state.mayAdd) propose(input.value.trim());
   }
 
   function reveal() {
@@ -143,5 +118,30 @@ export function classPicker({ choose, propose }) {
     input.focus();
   }
 
-  return { element: h("div.picker", box, list), draw, press, reveal, pick, typed: () => input.value };
+  function close() {
+    input.blur();
+    find("");
+  }
+
+  /** Whether a key that did nothing else begins a search. */
+  const wants = (key) =>
+    /^[^\s\d]$/u.test(key) ||
+    (/^\d$/.test(key) && (state.isOpen || state.classes.some((name) => name.includes(key))));
+
+  return {
+    element: h("div.picker", later, box, list),
+    draw,
+    press,
+    wants,
+    reveal,
+    pick,
+    typed: () => input.value,
+    rearrange: () => (places = null),
+  };
 }
+
+const breakable = (name) =>
+  h(
+    "bdi",
+    name.split(/(?<=_)/).map((part) => [part, h("wbr")]),
+  );

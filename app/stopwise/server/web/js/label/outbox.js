@@ -4,23 +4,29 @@ import { get, itemPath, post, Problem, queuePath } from "../lib/api.js";
 import { showTrouble, sleep } from "../lib/live.js";
 
 const WAIT_SECONDS = 2;
+const SLOW_MS = (WAIT_SECONDS + 1) * 1000;
 export const PATIENT = { query: { wait: WAIT_SECONDS }, seconds: WAIT_SECONDS + 10 };
 
 const prefix = (queue, annotator) => `stopwise.outbox ${JSON.stringify([queue, annotator])} `;
 
 /** Sends again for as long as the problem may pass. Every labelling call is safe to repeat. */
 export async function insist(send, { signal, reassurance = "" } = {}) {
+  const slow = setTimeout(showTrouble, SLOW_MS, "sending", `Stopwise is slow to reply. ${reassurance}`);
   try {
     for (let attempt = 0; ; attempt++) {
       try {
         return await send();
       } catch (error) {
         if (!error.passing || signal?.aborted) throw error;
-        if (attempt) showTrouble("sending", `${error.message} ${reassurance}`);
+        if (attempt) {
+          clearTimeout(slow);
+          showTrouble("sending", `${error.message} ${reassurance}`);
+        }
         await sleep(Math.min(0.1 * 2 ** attempt, 3));
       }
     }
   } finally {
+    clearTimeout(slow);
     showTrouble("sending", null);
   }
 }
@@ -31,9 +37,12 @@ export function sendAnswer(queue, item, answer) {
   return settle(key, () => deliver(queue, answer));
 }
 
-/** Sends what an earlier visit left behind, and calls `report` with each refusal. */
+export const unsent = (queue, annotator) =>
+  Object.keys(localStorage).filter((key) => key.startsWith(prefix(queue, annotator)));
+
+/** Sends what an earlier visit left behind, and calls `report` with each refusal and its answer. */
 export async function sendLeftovers(queue, annotator, report) {
-  for (const key of Object.keys(localStorage).filter((key) => key.startsWith(prefix(queue, annotator)))) {
+  for (const key of unsent(queue, annotator)) {
     const { answer, seen } = JSON.parse(localStorage.getItem(key)) ?? {};
     if (!answer) continue;
     await settle(key, async () => {
@@ -41,7 +50,7 @@ export async function sendLeftovers(queue, annotator, report) {
       const { item } = await insist(() => get(itemPath(queue, answer.item), { seconds: 10 }));
       if (fingerprint(item) !== seen) throw new Problem(409, { detail: "The queue now holds other items." });
       await deliver(queue, { ...answer, next: false });
-    }).catch(report);
+    }).catch((error) => report(error, answer));
   }
 }
 
@@ -62,8 +71,9 @@ async function settle(key, send) {
   }
 }
 
-function fingerprint(item) {
+function fingerprint({ id, fields, text, image }) {
   let hash = 0;
-  for (const character of JSON.stringify(item)) hash = (Math.imul(hash, 31) + character.codePointAt(0)) | 0;
+  for (const character of JSON.stringify({ id, fields, text, image }))
+    hash = (Math.imul(hash, 31) + character.codePointAt(0)) | 0;
   return hash;
 }

@@ -8,18 +8,20 @@ import { live } from "../lib/live.js";
 import { ownName } from "../lib/session.js";
 import { meter } from "../lib/widgets.js";
 import { addClass } from "../parts/actions.js";
+import { mayChange, standing } from "../parts/stakes.js";
 import { outlook, progress } from "../parts/status.js";
 import { classPicker } from "./choices.js";
 import { answerName, historyPanel } from "./history.js";
 import { Loop } from "./loop.js";
-import { stopScreen, waitScreen } from "./screens.js";
+import { watchPresence } from "./presence.js";
+import { restScreen, stopScreen, waitScreen } from "./screens.js";
 
 /** How far each key scrolls a long item, in heights of its box. */
-const SCROLLS = { ArrowDown: 0.2, ArrowUp: -0.2, PageDown: 0.9, PageUp: -0.9 };
+const SCROLLS = { ArrowDown: 0.2, ArrowUp: -0.2, PageDown: 0.9, PageUp: -0.9, " ": 0.9 };
 
 export function labelPage(page) {
   const { me, name, root, signal } = page;
-  const loop = new Loop(page, ownName(me), draw);
+  const loop = new Loop(page, ownName(me), { changed: draw, allows });
   const history = historyPanel(loop, me);
   const picker = classPicker({ choose, propose });
   const [head, caption, tools, pause] = [h("div.label-head"), h("div.caption"), h("div.tools"), h("div")];
@@ -35,7 +37,6 @@ export function labelPage(page) {
 
   let queue = null;
   let chosen;
-  let lastUsed = 0;
   const mayAdd = () => me.role === "admin" || queue.settings.open_classes;
 
   function adopt(status) {
@@ -47,10 +48,16 @@ export function labelPage(page) {
 
   function begin() {
     loop.start();
-    // An item is kept for as long as its annotator is at work, and no longer.
-    const period = Math.min(queue.settings.lease_seconds * 400, 3_600_000);
-    const timer = setInterval(() => Date.now() - lastUsed < period && loop.renew(), period);
-    signal.addEventListener("abort", () => clearInterval(timer));
+    watchPresence(loop, queue.settings.lease_seconds, signal);
+  }
+
+  /** Asks first if a new label, or with none an undo, would supersede a guarantee. */
+  async function allows(entry, label) {
+    const isNew = entry.kind === "query";
+    // An audit's own answers only update its result.
+    if (isNew) entry.isAudited = Boolean(queue.audit);
+    if (isNew ? !standing(queue)?.isFinished : entry.isAudited || entry.label === label) return true;
+    return mayChange(name, isNew ? "answer" : "correction");
   }
 
   function choose(label) {
@@ -61,9 +68,11 @@ export function labelPage(page) {
 
   function propose(suggestion = picker.typed()) {
     if (!loop.canAnswer || !mayAdd()) return;
+    const { shown } = loop;
     addClass(queue, suggestion, (status, added) => {
+      picker.rearrange();
       adopt(status);
-      picker.pick(added);
+      if (loop.shown === shown) picker.pick(added);
     });
   }
 
@@ -76,13 +85,14 @@ export function labelPage(page) {
     const { shown, view, busy } = loop;
     const isCorrection = shown.kind === "correction";
     if (!busy) chosen = isCorrection ? shown.label : undefined;
-    update(head, heading(queue));
+    update(head, heading(shown.kind === "stop" ? { ...queue, labels: shown.labels } : queue));
     work.hidden = !view;
     work.ariaBusy = busy;
     if (view && stage.firstChild !== view) {
       stage.replaceChildren(view);
       stage.scrollTop = 0;
       stage.dataset.item = shown.item.id;
+      if (isCorrection) desk.scrollIntoView({ block: "nearest" });
     }
     // An item's id is not shown, because the path of a picture often names its class.
     update(
@@ -90,19 +100,27 @@ export function labelPage(page) {
       isCorrection &&
         h("p", "You answered ", h("strong", answerName(shown)), ". Pick a class to change that."),
     );
-    picker.draw({ classes: queue.classes, marked: chosen, ready: loop.canAnswer, mayAdd: mayAdd() });
+    picker.draw({
+      classes: queue.classes,
+      marked: chosen,
+      ready: loop.canAnswer,
+      mayAdd: mayAdd(),
+      isOpen: queue.settings.open_classes,
+    });
     update(
       tools,
-      tool("undo", "Undo", "←", () => loop.undo(), !loop.total),
+      tool("undo", "Undo", "←", () => loop.undo(), !loop.canUndo),
       tool("skip", isCorrection ? "Keep" : "Skip", "→", () => loop.skip()),
       tool("question", "Can't name", "?", () => choose(null)),
       mayAdd() && tool("plus", "New class", "+", () => propose()),
     );
-    update(
-      pause,
-      !view && (shown.kind === "stop" ? stopScreen(queue, shown, me, reopened) : waitScreen(shown)),
-    );
+    update(pause, !view && screen(shown));
     history.draw();
+  }
+
+  function screen({ kind }) {
+    if (kind === "rest") return restScreen(() => loop.refresh());
+    return kind === "stop" ? stopScreen(queue, loop, me, reopened) : waitScreen(queue, loop);
   }
 
   function onKey(event) {
@@ -116,6 +134,7 @@ export function labelPage(page) {
           Escape: () => loop.shown.kind === "correction" && loop.skip(),
           "?": () => choose(null),
           "+": () => propose(),
+          Enter: loop.shown.kind === "rest" && !isControl(event.target) && (() => loop.refresh()),
         };
     const command = !picker.typed() && commands[event.key];
     if (event.repeat && (command || /^(\d|Enter)$/.test(event.key))) {
@@ -126,24 +145,28 @@ export function labelPage(page) {
       command();
     } else if (!isCommand && loop.view) {
       if (picker.press(event)) event.preventDefault();
-      else if (event.key in SCROLLS && !event.target.closest("button")) scroll(event);
-      else if (/^\S$/u.test(event.key) && isSearchable(event.key)) picker.reveal();
+      else if (event.key in SCROLLS && !isControl(event.target) && !picker.typed()) scroll(event);
+      else if (picker.wants(event.key)) picker.reveal();
     }
   }
 
   function scroll(event) {
     event.preventDefault();
-    stage.scrollBy(0, SCROLLS[event.key] * stage.clientHeight);
+    stage.scrollBy(0, SCROLLS[event.key] * (event.shiftKey ? -1 : 1) * stage.clientHeight);
   }
 
-  const isSearchable = (key) => queue.classes.length > 10 || !/\d/.test(key);
+  /** A button that kept the focus would be pressed again by the Space that is meant to scroll. */
+  function onClick({ target }) {
+    if (target.closest(".choice, .tools button, .history button"))
+      root.parentElement.focus({ preventScroll: true });
+  }
 
   document.addEventListener("keydown", onKey, { signal });
-  for (const kind of ["keydown", "pointermove", "pointerdown", "wheel"]) {
-    document.addEventListener(kind, () => (lastUsed = Date.now()), { signal, passive: true });
-  }
+  root.addEventListener("click", onClick, { capture: true });
   live(page, 2, async () => adopt(await get(queuePath(name), { seconds: 30 })));
 }
+
+const isControl = (element) => Boolean(element.closest("button, a"));
 
 const tool = (symbol, label, key, onclick, disabled) =>
   h(

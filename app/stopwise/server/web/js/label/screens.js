@@ -1,27 +1,76 @@
-// What the label page shows in place of an item: a wait, or the stop.
+// What the label page shows in place of an item: a wait, a rest or the stop.
 
 import { h } from "../lib/dom.js";
-import { count, money, percent } from "../lib/format.js";
+import { count, duration, money } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { blank, button, figure, link } from "../lib/widgets.js";
+import { blank, button, figure, link, notice } from "../lib/widgets.js";
 import { downloadLabels, reopenButton } from "../parts/actions.js";
-import { queueLink, unseenNotice, verdict } from "../parts/status.js";
+import { qualityFigure, queueLink, unseenNotice, verdict } from "../parts/status.js";
 
-export const waitScreen = (wait) =>
-  h(
+const LEARNING = [
+  "The model is catching up",
+  "It learns from the latest answers before it picks the next item.",
+];
+
+function whyWait({ settings }, { reason }) {
+  switch (reason) {
+    case "items_held":
+      return [
+        "Others hold the last items",
+        `One comes free if it is skipped, or left for ${duration(settings.lease_seconds)} at most.`,
+      ];
+    case "no_worker":
+      return ["Nothing is picking items", "No worker is running. This lasts until an admin starts one."];
+    case "job_failed":
+      return ["Picking items has failed", "It is being tried again. An admin can see why on the dashboard."];
+    default:
+      return LEARNING;
+  }
+}
+
+const receipt = ({ lost }) =>
+  lost
+    ? notice(
+        "warn",
+        `${count(lost)} of your answers ${lost === 1 ? "was" : "were"} not stored. You can close this page.`,
+      )
+    : h("p", "Your answers are stored, and you can close this page.");
+
+export function waitScreen(queue, loop) {
+  const spinner = h("div.spinner");
+  if (!loop.shown.reason)
+    return h("div.blank.waiting", spinner, h("p", { role: "status" }, "Finding the next item…"));
+  const [title, detail] = whyWait(queue, loop.shown);
+  const seconds = Math.max(Math.round((Date.now() - loop.since) / 1000), 1);
+  return h(
     "div.blank.waiting",
+    spinner,
+    h("h1", { "aria-live": "polite" }, title),
+    h("p", detail, ` You have waited ${seconds < 10 ? `${seconds} s` : duration(seconds)}.`),
+    receipt(loop),
+  );
+}
+
+export const restScreen = (goOn) =>
+  h(
+    "div.paused",
     { role: "status" },
-    h("div.spinner"),
-    h("p", wait.detail ?? "Finding the next item…"),
+    blank(
+      "pause",
+      "Are you still there?",
+      h("p", "Your item was given back, so that nobody waits for it."),
+      button(["Go on", h("kbd", { "aria-hidden": "true" }, "↵")], goOn, { class: "primary" }),
+    ),
   );
 
-export function stopScreen(queue, stop, me, changed) {
+export function stopScreen(queue, loop, me, changed) {
+  const stop = loop.shown;
   const { title, detail } = verdict(queue, stop);
   const isPaused = stop.reason === "paused";
   const figures = h(
     "dl.figures",
     figure("Labels", count(stop.labels)),
-    stop.reason !== "certified" && figure("Expected error", percent(stop.expected_error.mean)),
+    qualityFigure({ ...queue, ...stop, stop }, { isBrief: true }),
     me.role === "admin" && stop.spent.money !== null && figure("Spent", money(stop.spent.money)),
   );
   const forAdmin = () =>
@@ -32,9 +81,7 @@ export function stopScreen(queue, stop, me, changed) {
       link("Open the dashboard", queueLink(queue.name)),
       reopenButton(queue, stop.reason, changed),
     );
-  const forAnnotator = isPaused
-    ? "This page goes on by itself when the queue is resumed."
-    : "Thank you: your answers are stored, and you can close this page. If the queue reopens, it goes on by itself.";
+  const forAnnotator = `If the queue ${isPaused ? "is resumed" : "reopens"}, this page goes on by itself.`;
   return h(
     "div.stop",
     { class: isPaused ? "paused" : "stopped", role: "status" },
@@ -44,6 +91,7 @@ export function stopScreen(queue, stop, me, changed) {
       h("p", detail),
       figures,
       unseenNotice(stop),
+      (me.role !== "admin" || loop.lost > 0) && receipt(loop),
       me.role === "admin" ? forAdmin() : h("p", forAnnotator),
     ),
   );

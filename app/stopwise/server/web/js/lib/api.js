@@ -6,7 +6,6 @@ export class Problem extends Error {
   constructor(status, { code = "unreachable", detail = "Stopwise cannot be reached." } = {}) {
     super(detail);
     Object.assign(this, { status, code });
-    if (status === 401) dispatchEvent(new Event("stopwise:refused"));
   }
 
   /** Whether the same request may work later. */
@@ -26,28 +25,30 @@ export const patch = (path, body) => call("PATCH", path, { body });
 export const remove = (path) => call("DELETE", path);
 
 /** `as: "file"` gives a File, named as the server suggests. `seconds` gives up on a silent connection. */
-async function call(method, path, { body, query = {}, as, seconds } = {}) {
+async function call(method, path, { body, query = {}, as, seconds, keepalive } = {}) {
+  const secret = token();
   const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value != null)).toString();
   let response, content;
   try {
     response = await fetch(`.${path}${search && "?"}${search}`, {
       method,
-      headers: { Authorization: `Bearer ${token()}`, ...(body && { "Content-Type": "application/json" }) },
+      headers: { Authorization: `Bearer ${secret}`, ...(body && { "Content-Type": "application/json" }) },
       body: body && JSON.stringify(body),
+      keepalive,
       signal: seconds && AbortSignal.timeout(seconds * 1000),
     });
     content = await (as === "file" && response.ok ? response.blob() : response.text());
   } catch {
     throw new Problem(0);
   }
-  if (typeof content === "string") return outcome(response.status, content);
+  if (typeof content === "string") return outcome(response.status, content, secret);
   const name = /filename="([^"]+)"/.exec(response.headers.get("Content-Disposition"))?.[1] ?? "download";
   return new File([content], name, { type: content.type });
 }
 
 /** Sends a file with form fields. This uses XMLHttpRequest because fetch does not report progress. */
 export function sendFile(method, path, file, { fields = {}, onProgress = () => {}, signal } = {}) {
-  const form = new FormData();
+  const [form, secret] = [new FormData(), token()];
   for (const [name, values] of Object.entries(fields)) {
     for (const value of [values].flat()) form.append(name, value);
   }
@@ -55,15 +56,16 @@ export function sendFile(method, path, file, { fields = {}, onProgress = () => {
   return new Promise((resolve) => {
     const request = new XMLHttpRequest();
     request.open(method, `.${path}`);
-    request.setRequestHeader("Authorization", `Bearer ${token()}`);
+    request.setRequestHeader("Authorization", `Bearer ${secret}`);
     request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     request.onloadend = () => resolve(request);
     signal?.addEventListener("abort", () => request.abort());
     request.send(form);
-  }).then((request) => outcome(request.status, request.responseText));
+  }).then((request) => outcome(request.status, request.responseText, secret));
 }
 
-function outcome(status, text) {
+function outcome(status, text, secret) {
+  if (status === 401) dispatchEvent(new CustomEvent("stopwise:refused", { detail: secret }));
   if (status === 204) return null;
   let content;
   try {

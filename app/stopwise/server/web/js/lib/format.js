@@ -8,13 +8,15 @@ export const rounded = (value, digits = 2) => Number(value.toPrecision(digits));
 export const exact = (value) => number(value, { maximumSignificantDigits: 6 });
 export const compact = (value) => number(value, { notation: "compact", maximumSignificantDigits: 3 });
 
+/** Only none is written as 0%, and only all as 100%. */
 export function percent(share) {
-  const small = share > 0 && share < 0.001;
-  return number(share, {
-    style: "percent",
-    [small ? "maximumSignificantDigits" : "maximumFractionDigits"]: small ? 2 : 1,
-  });
+  const gap = Math.min(share, Math.abs(1 - share));
+  const digits = gap > 0 && gap < 0.001 ? Math.min(-Math.floor(Math.log10(gap)) - 1, 10) : 1;
+  return number(share, { style: "percent", maximumFractionDigits: digits });
 }
+
+/** Unlike an estimate, a promise is never rounded. */
+export const exactPercent = (share) => number(share, { style: "percent", maximumFractionDigits: 8 });
 
 /** Prices have no currency, so neither has this. */
 export function money(amount) {

@@ -2,6 +2,7 @@
 
 import { Problem } from "./api.js";
 import { h, update } from "./dom.js";
+import { numberFault, readNumber } from "./numbers.js";
 import { button, explain, iconButton, notice } from "./widgets.js";
 
 export const field = (label, control, hint) =>
@@ -10,8 +11,22 @@ export const field = (label, control, hint) =>
 export const textInput = (name, properties) =>
   h("input", { name, required: true, maxlength: 200, autocomplete: "off", dir: "auto", ...properties });
 
-export const numberInput = (name, value, properties) =>
-  h("input", { name, value, type: "number", required: true, min: 0, step: "any", ...properties });
+/** `limits` are those of `numberFault`. A form gives its value as a number, or as null if it is blank. */
+export function numberInput(name, value, { required = true, placeholder, ...limits } = {}) {
+  const oninput = () => input.setCustomValidity(numberFault(input.value, limits));
+  const inputmode = limits.isWhole ? "numeric" : "decimal";
+  const input = h("input", { name, value, required, placeholder, inputmode, autocomplete: "off", oninput });
+  return input;
+}
+
+export const numberIn = ({ value, inputMode }) =>
+  value.trim() ? readNumber(value, { isWhole: inputMode === "numeric" }) : null;
+
+function valuesOf(element) {
+  const values = Object.fromEntries(new FormData(element));
+  for (const input of element.querySelectorAll("[inputmode]:enabled")) values[input.name] = numberIn(input);
+  return values;
+}
 
 export const checkbox = (name, label, properties) =>
   h("label.check", h("input", { name, type: "checkbox", ...properties }), h("span", label));
@@ -24,8 +39,9 @@ export const select = (name, choices, chosen, properties) =>
     choices.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
   );
 
-/** A mistake in a form, shown like one that the server found. */
-export const mistake = (detail) => new Problem(422, { code: "invalid_request", detail });
+/** A mistake in a form, shown like one that the server found. `remedy` is a control that gets past it. */
+export const mistake = (detail, remedy) =>
+  Object.assign(new Problem(422, { code: "invalid_request", detail }), { remedy });
 
 /** A form that passes its values to `submit`, and shows above `footer` why that failed. */
 export function form(content, footer, submit) {
@@ -36,10 +52,11 @@ export function form(content, footer, submit) {
     if (element.ariaBusy) return;
     element.ariaBusy = "true";
     try {
+      const values = valuesOf(element);
       update(failure);
-      await submit(Object.fromEntries(new FormData(element)));
+      await submit(values);
     } catch (error) {
-      update(failure, notice("bad", explain(error)));
+      update(failure, notice("bad", h("div.stack.tight", h("p", explain(error)), error.remedy)));
     } finally {
       element.ariaBusy = null;
     }
@@ -61,14 +78,24 @@ export function dialog(title, ...content) {
   return element;
 }
 
-/** A form in a dialog, which closes once `submit` has worked. */
-export function ask(title, content, { action, tone, submit }) {
+/** A form in a dialog, which closes once `submit` has worked. `done` gets the result, unless it was cancelled. */
+export function ask(title, content, { action, tone, submit, done }) {
   const footer = [button("Cancel", () => element.close()), submitButton(action, tone)];
   const element = dialog(
     title,
     form(content, footer, async (values) => {
-      await submit(values);
+      const result = await submit(values);
+      if (!element.open) return;
       element.close();
+      if (result) done?.(result);
     }),
   );
+  return element;
 }
+
+/** Whether the user agrees. Cancel has the focus, so a stray Enter declines. */
+export const agrees = (title, content, action) =>
+  new Promise((resolve) => {
+    const element = ask(title, content, { action, tone: "danger", submit: () => resolve(true) });
+    element.addEventListener("close", () => resolve(false));
+  });

@@ -2,7 +2,7 @@
 
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { drawPixels, isPixel, pixelGrid } from "./pixels.js";
+import { drawPixels, pixelGrid } from "./pixels.js";
 
 const KEPT_PICTURES = 200;
 const pictures = new Map();
@@ -28,38 +28,49 @@ addEventListener("hashchange", () => [...pictures.keys()].forEach(release));
 
 /** The item in full. A picture has been loaded by then, so that nobody labels what they cannot see. */
 export async function itemView(item) {
-  const cells = Object.entries(item.fields);
   if (item.image) {
     const image = h("img.picture", { src: await pictureAddress(item), alt: "The picture to label" });
     await image.decode();
     return h("div.item.pictured", image);
   }
   const grid = pixelGrid(item.fields);
-  if (grid) {
-    const others = cells.filter(([name]) => !isPixel(name));
-    const folded = others.length > 0 && h("details", h("summary", "Other columns"), cellList(others));
-    return h("div.item.pictured", drawPixels(grid, 200), folded);
+  // A picture is shown alone, as what stands beside its pixels is usually its class.
+  if (grid) return h("div.item.pictured", drawPixels(grid, 200));
+  const cells = cellsOf(item);
+  if (!cells.length) {
+    const why = "It came as numbers alone, so look it up by this id.";
+    return h("div.item", h("p.prose", bareName(item)), h("p.prose.long.soft", why));
   }
   if (item.text === null) return h("div.item", cellList(cells));
-  const others = cells.filter(([, value]) => String(value ?? "") !== item.text);
+  const at = cells.findIndex(([, value]) => String(value ?? "") === item.text);
   const text = item.text
     ? h("p.prose", { dir: "auto", class: item.text.length > 400 && "long" }, item.text)
     : h("p.prose.soft", "This text is empty.");
-  return h("div.item", text, others.length > 0 && cellList(others));
+  return h(
+    "div.item",
+    at > 0 && cellList(cells.slice(0, at)),
+    text,
+    at + 1 < cells.length && cellList(cells.slice(at + 1)),
+  );
 }
+
+const cellsOf = ({ columns, fields }) => columns.map((name) => [name, fields[name]]);
+
+/** An id often names the class, so it is shown only where there is nothing else. */
+const bareName = ({ id }) => `Item ${id}`;
 
 /** The item in one line or a thumbnail, for lists. */
 export function itemGlimpse(item) {
   const grid = pixelGrid(item.fields);
   let content;
   if (item.image) {
-    content = h("img", { alt: `Item ${item.id}` });
+    content = h("img", { alt: "A picture" });
     pictureAddress(item).then(
       (address) => (content.src = address),
       () => {},
     );
   } else {
-    content = grid ? drawPixels(grid, 40) : h("bdi", (item.text ?? rowText(item.fields)).slice(0, 300));
+    content = grid ? drawPixels(grid, 40) : h("bdi", (item.text ?? rowText(item)).slice(0, 300));
   }
   return h("span.glimpse", { "data-key": `item ${item.id}` }, content);
 }
@@ -67,24 +78,19 @@ export function itemGlimpse(item) {
 const cellText = (value) => (typeof value === "object" ? JSON.stringify(value) : String(value));
 const isGap = (value) => value === null || value === "";
 
-const rowText = (fields) =>
-  Object.values(fields)
-    .filter((value) => !isGap(value))
+const rowText = (item) =>
+  cellsOf(item)
+    .filter(([, value]) => !isGap(value))
     .slice(0, 12)
-    .map(cellText)
-    .join(" · ");
+    .map(([name, value]) => `${name}: ${cellText(value)}`)
+    .join(" · ") || bareName(item);
 
 function cellList(cells) {
   return h(
     "dl.cells",
     cells.map(([name, value]) => {
       const text = isGap(value) ? "–" : cellText(value);
-      return h(
-        "div",
-        { class: text.length > 60 && "long" },
-        h("dt", h("bdi", name)),
-        h("dd", h("bdi", text)),
-      );
+      return h("div", { class: text.length > 60 && "long" }, h("dt", h("bdi", name)), h("dd", text));
     }),
   );
 }

@@ -4,7 +4,7 @@ import { h } from "../lib/dom.js";
 
 const SMALLEST_SIDE = 8;
 
-export const isPixel = (name) => /^pixel_?\d+(_\d+)?$/i.test(name);
+const isPixel = (name) => /^pixel_?\d+(_\d+)?$/i.test(name);
 
 /** The grey values in reading order, or null if the row is no picture. */
 export function pixelGrid(fields) {

@@ -2,25 +2,23 @@
 
 import { h, update } from "../lib/dom.js";
 import { exact, rounded } from "../lib/format.js";
-import { field, numberInput } from "../lib/forms.js";
+import { field, numberIn, numberInput } from "../lib/forms.js";
 
-const POSITIVE = { min: 1e-9 };
-
-export const pricesOf = (values) => ({
-  label: Number(values.label),
-  error: Number(values.error),
-  predictions: Number(values.predictions),
-});
+export const pricesOf = ({ label, error, predictions }) => ({ label, error, predictions });
 
 export function priceFields(prices = {}) {
   const inputs = {
     label: numberInput("label", prices.label, { placeholder: "0.10" }),
-    error: numberInput("error", prices.error, { placeholder: "0.05", ...POSITIVE }),
-    predictions: numberInput("predictions", prices.predictions, { placeholder: "10000", min: 1 }),
+    error: numberInput("error", prices.error, { placeholder: "0.05", isPositive: true }),
+    predictions: numberInput("predictions", prices.predictions, {
+      placeholder: "10000",
+      min: 1,
+      isWhole: true,
+    }),
   };
   const meaning = h("p.meaning", { "aria-live": "polite" });
   function oninput() {
-    const [label, error, predictions] = Object.values(inputs).map((input) => input.valueAsNumber);
+    const [label, error, predictions] = Object.values(inputs).map((input) => numberIn(input) ?? NaN);
     update(meaning, describe(label, error * predictions));
   }
   oninput();

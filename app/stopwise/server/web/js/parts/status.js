@@ -1,8 +1,8 @@
 // A queue's status in plain words.
 
 import { h } from "../lib/dom.js";
-import { count, counted, money, percent } from "../lib/format.js";
-import { notice } from "../lib/widgets.js";
+import { count, counted, exactPercent, money, percent } from "../lib/format.js";
+import { figure, notice } from "../lib/widgets.js";
 
 export const queueLink = (name) => `#/queues/${name}`;
 export const labelLink = (name) => `#/queues/${name}/label`;
@@ -22,10 +22,36 @@ const PHASES = {
   certified: "The result is being checked.",
 };
 
+const stopTitle = ({ reason }) => STOPS[reason] ?? "The queue has stopped";
+export const isAuditing = ({ audit }) => Boolean(audit) && audit.answered < audit.labels;
+
+/** Whether it may be the sample queue, which takes a number if its name is taken. */
+export const isDemo = ({ dataset, items }) => /^demo(-\d+)?$/.test(dataset) && items >= 1797;
+
 export const statusPill = ({ status }) => h("span.pill", { class: status }, PILLS[status]);
 
 /** Null where the queue cannot tell. */
-export const labelsToGo = (queue) => queue.certification?.labels_to_go ?? queue.forecast?.labels ?? null;
+export function labelsToGo(queue) {
+  if (isAuditing(queue)) return queue.audit.labels - queue.audit.answered;
+  return queue.certification?.labels_to_go ?? queue.forecast?.labels ?? null;
+}
+
+/** How good the result is. For a data set that is its labels, which the model's own error says little about. */
+export function qualityFigure(queue, { isBrief } = {}) {
+  const {
+    expected_error: error,
+    settings: { goal },
+  } = queue;
+  const show = (label, value, note) => figure(label, value, !isBrief && note);
+  if (goal.kind === "dataset") {
+    const isMet = queue.stop?.reason === "certified" || queue.certification.phase === "certified";
+    const note = isMet ? `with ${exactPercent(goal.confidence)} confidence` : "Not certified yet";
+    return show(isMet ? "Certified accuracy" : "Accuracy goal", exactPercent(1 - goal.max_error), note);
+  }
+  if (!queue.labels && !queue.imported) return show("Expected error", "–", "No labels yet");
+  const label = queue.audit && !isAuditing(queue) && queue.fresh ? "Audited error" : "Expected error";
+  return show(label, percent(error.mean), `90% range: ${percent(error.low)} to ${percent(error.high)}`);
+}
 
 export function progress(queue) {
   if (queue.status === "stopped") return 1;
@@ -35,9 +61,12 @@ export function progress(queue) {
 }
 
 export function outlook(queue) {
-  if (queue.stop) return STOPS[queue.stop.reason];
+  if (queue.stop) return stopTitle(queue.stop);
   if (queue.workers.error) return "A job has failed";
   const more = labelsToGo(queue);
+  const { budget } = queue.settings;
+  if (isAuditing(queue)) return `Auditing: ${counted(more, "label")} to go`;
+  if (more === null && budget !== null) return `A budget of ${counted(budget, "label")}`;
   if (more === null) return `${count(queue.labels)} of ${counted(queue.items, "item")} labelled`;
   return more ? `About ${counted(more, "label")} to go` : "Close to the stop";
 }
@@ -49,7 +78,14 @@ export function costWriter({ settings: { prices } }) {
 
 /** A title and a sentence on whether to go on, and why. */
 export function verdict(queue, stop = queue.stop) {
-  if (stop) return { title: STOPS[stop.reason], detail: whyStopped(queue, stop) };
+  if (stop) return { title: stopTitle(stop), detail: whyStopped(queue, stop) };
+  if (isAuditing(queue)) {
+    const { answered, labels } = queue.audit;
+    return {
+      title: "The model is being audited",
+      detail: `${count(answered)} of ${counted(labels, "random item")} have an answer.`,
+    };
+  }
   if (queue.certification) return { title: "Keep labelling", detail: PHASES[queue.certification.phase] };
   const { forecast } = queue;
   if (!queue.labels) return { title: "Ready to label", detail: "The forecast sharpens with every answer." };
@@ -61,7 +97,7 @@ export function verdict(queue, stop = queue.stop) {
   };
 }
 
-function whyStopped(queue, { reason, gain, labels }) {
+function whyStopped(queue, { reason, gain, labels, detail }) {
   const { goal, prices } = queue.settings;
   switch (reason) {
     case "not_worth_it": {
@@ -81,11 +117,13 @@ function whyStopped(queue, { reason, gain, labels }) {
     case "budget":
       return `The queue has used ${counted(labels, "label")}, which is all that its budget allows.`;
     case "certified":
-      return `With ${percent(goal.confidence)} confidence, at most ${percent(goal.max_error)} of the labels are wrong.`;
+      return `With ${exactPercent(goal.confidence)} confidence, at most ${exactPercent(goal.max_error)} of the labels are wrong.`;
     case "paused":
-      return "An admin has paused this queue. No answer is lost.";
-    default:
+      return "An admin has paused this queue.";
+    case "pool_exhausted":
       return "Every item has been labelled or skipped.";
+    default:
+      return detail;
   }
 }
 

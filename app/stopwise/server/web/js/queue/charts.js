@@ -1,10 +1,11 @@
 // The two charts, and the slider that asks what another price would mean.
 
-import { get, patch, queuePath } from "../lib/api.js";
+import { get, queuePath } from "../lib/api.js";
 import { chart } from "../lib/chart.js";
 import { h, update } from "../lib/dom.js";
 import { counted, exact, priceText, rounded } from "../lib/format.js";
 import { button, explain, toast } from "../lib/widgets.js";
+import { changeSettings } from "../parts/actions.js";
 import { costCurve, learningCurve } from "./curves.js";
 
 const legend = (entries) =>
@@ -22,23 +23,24 @@ export function chartsPanel(page) {
   const card = (title, plot, entries) =>
     h("section.card", h("div.card-head", h("h2", title), legend(entries)), plot.element);
   const costCard = card("Total cost", cost, { past: "Mistakes and labels", aside: "Labels alone" });
-  const element = h(
-    "div.charts",
-    { hidden: true },
-    card("Learning curve", learning, {
-      past: "Error",
-      ahead: "Forecast",
-      band: "90% range",
-    }),
-    costCard,
-    whatIf.element,
+  const learningCard = card("Learning curve", learning, {
+    past: "Error",
+    ahead: "Forecast",
+    band: "90% range",
+  });
+  const caveat = h(
+    "small",
+    "This is the model alone, on new data. It is not the error of the data set, where people label what the model doubts.",
   );
+  learningCard.append(caveat);
+  const element = h("div.charts", { hidden: true }, learningCard, costCard, whatIf.element);
   let known = null;
 
   function draw() {
     const { queue, forecast } = known;
     const hasCurve = isDrawable(forecast);
     element.hidden = false;
+    caveat.hidden = queue.settings.goal.kind !== "dataset";
     costCard.hidden = !queue.gamma || queue.settings.goal.kind !== "model";
     whatIf.element.hidden = costCard.hidden || !hasCurve;
     learning.draw(hasCurve ? learningCurve(queue, forecast) : null);
@@ -83,11 +85,8 @@ function whatIfPanel(page, changed) {
   }
 
   async function apply() {
-    const { prices } = queue.settings;
-    await patch(
-      queuePath(queue.name),
-      prices ? { prices: { ...prices, label: price() } } : { gamma: gamma() },
-    );
+    const change = queue.settings.prices ? { label: price() } : { gamma: gamma() };
+    if (!(await changeSettings(queue, change))) return;
     toast("The price is changed.");
     reset();
     slider.focus();

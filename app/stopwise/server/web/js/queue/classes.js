@@ -1,11 +1,12 @@
 // Labels by class, with adding, renaming and merging.
 
-import { post, queuePath } from "../lib/api.js";
+import { get, post, queuePath } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, percent } from "../lib/format.js";
-import { ask, field, select, textInput } from "../lib/forms.js";
+import { ask, field, mistake, select, textInput } from "../lib/forms.js";
 import { button, cardHead, meter, quoted } from "../lib/widgets.js";
-import { addClass } from "../parts/actions.js";
+import { addClass, refuseLookalike } from "../parts/actions.js";
+import { mayChangeAll } from "../parts/stakes.js";
 
 export function classesCard(queue, { me, refresh }) {
   const counts = queue.classes.map((name) => [quoted(name), queue.class_counts[name]]);
@@ -58,6 +59,21 @@ function merge(queue, done) {
   ];
   ask("Rename or merge a class", fields, {
     action: "Save",
-    submit: ({ old, name }) => post(queuePath(queue.name, "/merges"), { old, new: name.trim() }).then(done),
+    async submit({ old, name: typed, force }) {
+      const [now, name] = [await get(queuePath(queue.name)), typed.trim()];
+      if (name === old) return;
+      if (!now.classes.includes(old)) throw mistake(`“${old}” has been renamed or merged in the meantime.`);
+      if (!now.classes.includes(name))
+        refuseLookalike(
+          name,
+          now.classes.filter((other) => other !== old),
+          force,
+        );
+      else if (!queue.classes.includes(name))
+        throw mistake(`“${name}” has become a class in the meantime. Open this again to merge the two.`);
+      else if (!(await mayChangeAll([now], "correction"))) return;
+      return post(queuePath(queue.name, "/merges"), { old, new: name, force: Boolean(force) });
+    },
+    done,
   });
 }

@@ -2,7 +2,7 @@
 
 import { between, heightAt } from "../lib/chart.js";
 import { compact, count, counted, percent } from "../lib/format.js";
-import { costWriter } from "../parts/status.js";
+import { costWriter, labelsToGo } from "../parts/status.js";
 
 const X_TITLE = "Labels paid for";
 
@@ -12,7 +12,13 @@ function errorLines(queue, forecast) {
   const line = (name) => points.map((point) => [point.paid, point[name]]);
   const end = Math.max(points.at(-1).paid, queue.labels, 1);
   const start = Math.min(points[0].paid, queue.labels);
-  const [mean, low, high] = ["mean", "low", "high"].map((name) => between(line(name), start, end));
+  // The curve is drawn through a sample of points, so the present one is put in as the summary gives it.
+  const through = (name) => [
+    ...between(line(name), start, end).filter(([x]) => x < queue.labels),
+    [queue.labels, queue.expected_error[name]],
+    ...between(line(name), start, end).filter(([x]) => x > queue.labels),
+  ];
+  const [mean, low, high] = ["mean", "low", "high"].map(through);
   return { mean, low, high, end };
 }
 
@@ -24,7 +30,7 @@ const split = (points, now, end) => [
 export function learningCurve(queue, forecast) {
   const { mean, low, high, end } = errorLines(queue, forecast);
   const now = queue.labels;
-  const stop = now + (queue.forecast?.labels ?? 0);
+  const stop = now + (queue.forecast ? labelsToGo(queue) : 0);
   const marks = [{ x: now, y: heightAt(mean, now), label: "You are here", kind: "here" }];
   if (stop > now && stop <= end)
     marks.push({ x: stop, y: heightAt(mean, stop), label: "Expected stop", kind: "best" });
@@ -48,21 +54,17 @@ export function learningCurve(queue, forecast) {
   };
 }
 
-/** The cost of mistakes plus the cost of labels, if one label cost `gamma`. */
+/** The cost of mistakes plus the cost of labels, if each further label cost `gamma`. */
 export function costCurve(queue, forecast, gamma) {
   const { mean, end } = errorLines(queue, forecast);
   const { prices } = queue.settings;
   const unit = prices ? prices.error * prices.predictions : 1;
   const write = (amount) => costWriter(queue)(amount / unit);
-  const total = mean.map(([x, error]) => [x, unit * (error + gamma * x)]);
-  const labels = between(
-    [
-      [0, 0],
-      [end, unit * gamma * end],
-    ],
-    0,
-    end,
-  );
+  const spent = prices ? queue.spent.money : queue.spent.cost;
+  const paid = (x) =>
+    x < queue.labels ? (spent * x) / queue.labels : spent + unit * gamma * (x - queue.labels);
+  const total = mean.map(([x, error]) => [x, unit * error + paid(x)]);
+  const labels = [0, queue.labels, end].map((x) => [x, paid(x)]);
   // Labels that are paid for cannot be given back, so the minimum is sought from here on.
   const ahead = between(total, queue.labels, end);
   const [bestAt, best] = ahead.reduce((least, point) => (point[1] < least[1] ? point : least));

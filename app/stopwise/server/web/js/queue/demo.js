@@ -6,10 +6,10 @@ import { counted } from "../lib/format.js";
 import { ask } from "../lib/forms.js";
 import { icon } from "../lib/icons.js";
 import { sleep } from "../lib/live.js";
-import { explain, iconButton, toast } from "../lib/widgets.js";
+import { button, explain, toast } from "../lib/widgets.js";
 import { itemGlimpse } from "../parts/item.js";
+import { isDemo } from "../parts/status.js";
 
-const DATASET = "demo";
 const ANSWERS = "known_digit";
 const ANNOTATOR = "demo script";
 const SECONDS_PER_LABEL = 0.2;
@@ -25,9 +25,9 @@ export function demoPanel(page) {
   let answered = 0;
 
   async function load(status) {
-    if (!queue && status.dataset === DATASET && page.me.role === "admin") {
+    if (!queue && isDemo(status) && page.me.role === "admin") {
       const first = await get(itemPath(status.name, "0")).catch(explain);
-      element.hidden = !first.item?.fields[ANSWERS];
+      element.hidden = !(ANSWERS in (first.item?.fields ?? {}));
     }
     queue = status;
     draw();
@@ -69,7 +69,7 @@ export function demoPanel(page) {
 
   function restart() {
     halt();
-    const loss = `This deletes the queue's ${counted(queue.labels, "label")} and its invitations.`;
+    const loss = `This deletes the queue's ${counted(queue.labels, "label")}, its audits and its invitations.`;
     ask("Start the demo again?", h("p", loss), {
       action: "Start again",
       async submit() {
@@ -96,7 +96,7 @@ export function demoPanel(page) {
       h("ol.played", { "aria-label": "Latest answers" }, tiles),
       h(
         "div.row",
-        queue.labels > 0 && iconButton("restart", "Start again", restart),
+        queue.labels > 0 && button([icon("restart"), "Start again"], restart, { class: "quiet" }),
         h(
           "button.button",
           {

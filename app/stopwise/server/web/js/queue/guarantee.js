@@ -2,10 +2,10 @@
 
 import { get, post, queuePath, remove } from "../lib/api.js";
 import { h, update } from "../lib/dom.js";
-import { count, counted, percent } from "../lib/format.js";
+import { count, counted, percent, priceText } from "../lib/format.js";
 import { ask, field, numberInput, textInput } from "../lib/forms.js";
 import { button, cardHead, link, quoted } from "../lib/widgets.js";
-import { download, save } from "../parts/actions.js";
+import { download, downloadLabels, save } from "../parts/actions.js";
 import { labelLink } from "../parts/status.js";
 
 const SMALL = { class: "small" };
@@ -27,7 +27,7 @@ async function certificates(queue) {
   if (!certificates.length) return null;
   const entry = (found) =>
     kept(queue, "certificate", found, found.statement, [
-      button("Labels", () => download(queue, `/certificates/${found.number}/export`, { format: "csv" }), SMALL),
+      button("Labels", () => downloadLabels(queue, "csv", `/certificates/${found.number}/export`), SMALL),
     ]);
   return [cardHead("Certificate"), listed(certificates, entry)];
 }
@@ -50,8 +50,7 @@ async function audits(queue, { me, refresh }) {
           button("Cancel the audit", () => cancel(queue, refresh), SMALL),
         ],
     );
-  const why =
-    "The expected error is an estimate. For a measured interval, test the model on random items.";
+  const why = "The expected error is an estimate. For a measured interval, test the model on random items.";
   return [
     cardHead("Audit", mayStart && button("Audit the model", () => begin(queue, refresh), SMALL)),
     mayStart && h("p.soft", why),
@@ -61,7 +60,7 @@ async function audits(queue, { me, refresh }) {
 
 function findings({ answered, labels, judged, mistakes, confidence, error, low, high }) {
   if (error === null) return `${count(answered)} of ${counted(labels, "random item")} have an answer.`;
-  const result = `The model got ${count(mistakes)} of ${counted(judged, "random item")} wrong.`;
+  const result = `The model got ${count(mistakes)} of ${counted(judged, "random item")} wrong, or ${percent(error)}.`;
   return `${result} With ${percent(confidence)} confidence, its error is between ${percent(low)} and ${percent(high)}.`;
 }
 
@@ -87,25 +86,28 @@ function kept(queue, kind, found, statement, actions) {
 }
 
 function begin(queue, done) {
-  const hint =
-    queue.settings.budget === null
-      ? "They are paid for like any label"
-      : "They are paid for like any label, and raise the budget if it has no room";
+  const { budget, prices } = queue.settings;
+  const cost = prices ? `They cost ${priceText(prices.label)} each` : "They are paid for like any label";
+  const hint = budget === null ? cost : `${cost}, and raise the budget if it has no room`;
   const fields = [
-    field("Random items to label", numberInput("labels", 200, { min: 1, step: 1 }), hint),
+    field("Random items to label", numberInput("labels", 200, { min: 1, max: 10_000, isWhole: true }), hint),
     field("Name", textInput("name", { required: false, placeholder: "Optional" })),
   ];
   ask("Audit the model", fields, {
     action: "Start the audit",
     submit: ({ labels, name }) =>
-      post(queuePath(queue.name, "/audit"), { labels: Number(labels), name: name.trim() || null }).then(done),
+      post(queuePath(queue.name, "/audit"), { labels, name: name.trim() || null }).then(done),
   });
 }
 
 function cancel(queue, done) {
-  ask("Cancel this audit?", h("p", "It will give no result. The answers so far are kept, and train the model."), {
-    action: "Cancel the audit",
-    tone: "danger",
-    submit: () => remove(queuePath(queue.name, "/audit")).then(done),
-  });
+  ask(
+    "Cancel this audit?",
+    h("p", "It will give no result. The answers so far are kept, and train the model."),
+    {
+      action: "Cancel the audit",
+      tone: "danger",
+      submit: () => remove(queuePath(queue.name, "/audit")).then(done),
+    },
+  );
 }

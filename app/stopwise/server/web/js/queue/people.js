@@ -3,9 +3,10 @@
 import { get, post, queuePath, remove } from "../lib/api.js";
 import { h, update } from "../lib/dom.js";
 import { ago, count, duration, percent } from "../lib/format.js";
-import { ask, dialog, field, select, textInput } from "../lib/forms.js";
-import { signInLink } from "../lib/session.js";
+import { ask, dialog, field, mistake, select, textInput } from "../lib/forms.js";
+import { ownName, signInLink } from "../lib/session.js";
 import { button, cardHead, notice, quoted, table, toast } from "../lib/widgets.js";
+import { lookalike } from "../parts/actions.js";
 
 const COLUMNS = {
   Name: "",
@@ -93,12 +94,24 @@ export function invite(queue, done) {
   ask("Invite someone", fields, {
     action: "Make a link",
     async submit({ name, role }) {
+      await refuseNamesake(queue, name.trim());
       const made = await post("/v1/tokens", { name: name.trim(), role, queue: queue.name });
       done();
       // After this dialog has closed and handed the focus back.
       setTimeout(showLink, 0, made);
     },
   });
+}
+
+/** Two people of one name would be given the same items, and overwrite each other's answers. */
+async function refuseNamesake(queue, name) {
+  const [{ tokens }, me] = await Promise.all([get("/v1/tokens"), get("/v1/me")]);
+  const taken = tokens.filter((token) => [null, queue.name].includes(token.queue)).map((token) => token.name);
+  const twin = lookalike(name, taken);
+  if (twin)
+    throw mistake(`“${twin}” has a link to this queue already. Use another name, or revoke that link first.`);
+  if (lookalike(name, [me.name, ownName(me)]))
+    throw mistake("That is the name that you label under. Use another.");
 }
 
 function showLink({ name, token }) {

@@ -1,17 +1,16 @@
 // What a queue gives back, and the facts about how it runs.
 
-import { datasetPath, sendFile } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, counted } from "../lib/format.js";
-import { ask, field } from "../lib/forms.js";
+import { checkbox } from "../lib/forms.js";
 import { icon } from "../lib/icons.js";
-import { button, cardHead, toast } from "../lib/widgets.js";
-import { deleteQueue, download, downloadLabels } from "../parts/actions.js";
+import { button, cardHead } from "../lib/widgets.js";
+import { deleteQueue, download, downloadLabels, withColumns } from "../parts/actions.js";
+import { addItems } from "./additions.js";
 
 const FORMATS = { csv: "CSV", xlsx: "Excel", parquet: "Parquet", jsonl: "JSON Lines" };
 
 export function downloadsCard(queue) {
-  const withColumns = () => document.getElementById("with-columns")?.checked || null;
   const get = (label, action) => button([icon("download"), label], action, { class: "small" });
   return h(
     "section.card.stack.tight",
@@ -19,16 +18,13 @@ export function downloadsCard(queue) {
     h("p.soft", "A label for every item: a person's where there is one, and otherwise the model's."),
     h(
       "div.row",
-      Object.entries(FORMATS).map(([format, label]) =>
-        get(label, () => downloadLabels(queue, format, withColumns())),
-      ),
+      Object.entries(FORMATS).map(([format, label]) => get(label, () => downloadLabels(queue, format))),
     ),
     queue.kind !== "image" &&
-      h(
-        "label.check",
-        h("input", { type: "checkbox", id: "with-columns" }),
-        "Include the data set's own columns",
-      ),
+      checkbox(null, "Include the data set's own columns", {
+        checked: withColumns.has(queue.name),
+        onchange: ({ target }) => withColumns[target.checked ? "add" : "delete"](queue.name),
+      }),
     h("hr"),
     h(
       "div.row.apart",
@@ -64,21 +60,5 @@ export function healthCard(queue, { me, refresh }) {
         button([icon("upload"), "Add items"], () => addItems(queue, refresh), { class: "small" }),
         button([icon("trash"), "Delete this queue"], () => deleteQueue(queue), { class: "small" }),
       ),
-  );
-}
-
-function addItems(queue, done) {
-  const hint = `They join the data set ${queue.dataset}, and so every queue on it.`;
-  ask(
-    "Add items",
-    field("A file like the first", h("input", { type: "file", name: "file", required: true }), hint),
-    {
-      action: "Add",
-      async submit({ file }) {
-        const { added, items } = await sendFile("POST", datasetPath(queue.dataset, "/items"), file);
-        toast(`Added ${counted(added, "item")}, which makes ${count(items)}.`);
-        done();
-      },
-    },
   );
 }

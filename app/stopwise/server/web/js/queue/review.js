@@ -3,10 +3,11 @@
 import { get, post, queuePath } from "../lib/api.js";
 import { h, update } from "../lib/dom.js";
 import { count, counted, percent } from "../lib/format.js";
-import { ask, field, select } from "../lib/forms.js";
+import { ask, field, mistake, select } from "../lib/forms.js";
 import { ownName } from "../lib/session.js";
 import { button, cardHead, quoted } from "../lib/widgets.js";
 import { itemGlimpse, itemView } from "../parts/item.js";
+import { mayChange } from "../parts/stakes.js";
 
 const LISTED = 6;
 
@@ -21,18 +22,45 @@ export function reviewPanel(page) {
     draw();
   }
 
+  async function send(suspect, route, body) {
+    const about = { annotator: ownName(page.me), item: suspect.item.id, revision: suspect.revision };
+    const receipt = await post(queuePath(queue.name, route), { ...about, ...body }).catch((error) => {
+      throw error.code === "stale_revision"
+        ? mistake("This label has changed in the meantime. Look again.")
+        : error;
+    });
+    suspect.revision = receipt.revision;
+  }
+
+  /** Confirming a person's answer changes nothing, but confirming an imported label adds an answer. */
+  const allows = ({ label, annotator }, other) =>
+    (label === other && annotator !== null) || mayChange(queue.name, "correction");
+
   async function decide(suspect, label) {
-    const answer = {
-      annotator: ownName(page.me),
-      item: suspect.item.id,
-      revision: suspect.revision,
-      label,
-      next: false,
-    };
-    await post(queuePath(queue.name, "/answers"), answer);
-    // The row stays, so that the next one does not slide under a second click.
+    if (!(await allows(suspect, label))) return;
+    await send(suspect, "/answers", { label, next: false });
+    settle(suspect, label);
+  }
+
+  async function undo(suspect) {
+    if (!(await allows(suspect, suspect.decided))) return;
+    // A second answer has replaced one's own first, but only stands over somebody else's.
+    if (suspect.annotator === ownName(page.me))
+      await send(suspect, "/answers", { label: suspect.label, next: false });
+    else await send(suspect, "/undos");
+    settle(suspect, null);
+  }
+
+  /** The row stays, so that the next one does not slide under a second click. */
+  function settle(suspect, label) {
     suspect.decided = label;
     draw();
+    // The button that had the focus may have gone.
+    if (document.activeElement === document.body)
+      element
+        .querySelectorAll(".suspects > li")
+        [review?.items.indexOf(suspect)]?.querySelector("button")
+        .focus();
     page.refresh();
   }
 
@@ -56,7 +84,10 @@ export function reviewPanel(page) {
     const small = { class: "small" };
     const origin = annotator === null ? "imported" : ["by ", quoted(annotator)];
     const actions = decided
-      ? h("span.soft", { role: "status" }, decided === label ? "Kept" : ["Changed to ", quoted(decided)])
+      ? [
+          h("span.soft", { role: "status" }, decided === label ? "Kept" : ["Changed to ", quoted(decided)]),
+          button("Undo", () => undo(suspect), small),
+        ]
       : [
           button("Keep", () => decide(suspect, label), small),
           button("Change", () => decide(suspect, suggested), { ...small, title: `Change to ${suggested}` }),
@@ -96,9 +127,12 @@ export function reviewPanel(page) {
   }
 
   async function load(status) {
+    // The rows name classes, so they go when those change.
+    const isOutdated = review && JSON.stringify(status.classes) !== JSON.stringify(queue.classes);
+    if (isOutdated) review = null;
     queue = status;
     draw();
-    if (!review && queue.status === "stopped" && hasLabels()) await find();
+    if (!review && (isOutdated || queue.status === "stopped") && hasLabels()) await find();
   }
 
   return { element, load };

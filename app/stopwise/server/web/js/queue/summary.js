@@ -3,12 +3,14 @@
 import { h } from "../lib/dom.js";
 import { count, counted, exact, money, percent, priceText } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { button, figure, iconButton, link, meter } from "../lib/widgets.js";
+import { button, figure, link, meter } from "../lib/widgets.js";
 import { downloadLabels, editSettings, reopenButton, setPaused } from "../parts/actions.js";
 import {
+  isAuditing,
   labelLink,
   labelsToGo,
   progress,
+  qualityFigure,
   statusPill,
   unseenNotice,
   verdict,
@@ -26,10 +28,10 @@ export function heading(queue, { me, refresh }) {
     me.role === "admin" &&
       h(
         "div.row",
-        iconButton(isPaused ? "play" : "pause", isPaused ? "Resume" : "Pause", () =>
+        button(isPaused ? [icon("play"), "Resume"] : [icon("pause"), "Pause"], () =>
           setPaused(queue, !isPaused).then(refresh),
         ),
-        iconButton("settings", "Prices and budget", () => editSettings(queue, refresh)),
+        button([icon("settings"), "Prices and budget"], () => editSettings(queue, refresh)),
         button([icon("invite"), "Invite"], () => invite(queue, refresh)),
         link([icon("tag"), "Label"], labelLink(queue.name), { class: !queue.stop && "primary" }),
       ),
@@ -55,41 +57,37 @@ export function summary(queue, { me, refresh }) {
         h("div.row", nextSteps),
       ),
       meter(progress(queue), queue.status),
-      h("dl.figures", errorFigure(queue), labelsFigure(queue), toGoFigure(queue), spentFigure(queue)),
+      h("dl.figures", qualityFigure(queue), labelsFigure(queue), toGoFigure(queue), spentFigure(queue)),
     ),
     unseenNotice(queue.stop),
   ];
 }
 
-function errorFigure({ expected_error: { mean, low, high }, labels, imported }) {
-  if (!labels && !imported) return figure("Expected error", "–", "No labels yet");
-  return figure("Expected error", percent(mean), `90% range: ${percent(low)} to ${percent(high)}`);
-}
-
-function labelsFigure({ labels, imported, items }) {
-  const free = imported ? `and ${count(imported)} imported` : `${percent(labels / items)} of the items`;
-  return figure("Labels", count(labels), free);
+function labelsFigure({ labels, imported, items, settings: { budget } }) {
+  const share =
+    budget === null
+      ? !imported && `${percent(labels / items)} of the items`
+      : `of a budget of ${count(budget)}`;
+  const notes = [share, imported && `and ${count(imported)} imported`];
+  return figure("Labels", count(labels), notes.filter(Boolean).join(", "));
 }
 
 function toGoFigure(queue) {
-  const { forecast, settings, rows } = queue;
+  const { forecast, rows, fresh } = queue;
   if (queue.status === "stopped")
-    return figure("Left to the model", rows ? count(rows.model) : "–", "items that nobody labelled");
+    return figure("Left to the model", rows && fresh ? count(rows.model) : "–", "items that nobody labelled");
   const more = labelsToGo(queue);
-  const range = forecast && `90% range: ${count(forecast.low)} to ${count(forecast.high)}`;
-  const budget = settings.budget !== null && `Budget: ${count(settings.budget)}`;
-  return figure("Labels to go", more === null ? "–" : count(more), range || budget);
+  const range =
+    forecast && !isAuditing(queue) && `90% range: ${count(forecast.low)} to ${count(forecast.high)}`;
+  return figure(
+    "Labels to go",
+    more === null ? "–" : count(more),
+    isAuditing(queue) ? "in the audit" : range,
+  );
 }
 
-function spentFigure({ spent, gamma, settings: { prices, goal } }) {
+function spentFigure({ spent, gamma, settings: { prices } }) {
   if (prices) return figure("Spent", money(spent.money), `now ${priceText(prices.label)} a label`);
-  if (goal.kind === "dataset") {
-    return figure(
-      "Accuracy goal",
-      percent(1 - goal.max_error),
-      `with ${percent(goal.confidence)} confidence`,
-    );
-  }
   return gamma
     ? figure("Spent, as error rate", percent(spent.cost), `at gamma ${exact(gamma)}`)
     : figure("Spent", "–", "Labels have no price");

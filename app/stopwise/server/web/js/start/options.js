@@ -44,7 +44,9 @@ export function useControl(options, column, change) {
 export function knownLabels(options, dataset, change) {
   const { columns, format } = dataset.report;
   const choose = (name) =>
-    change((now) => withUse({ ...now, folder_labels: false }, name || now.label_column, name && "label_column"));
+    change((now) =>
+      withUse({ ...now, folder_labels: false }, name || now.label_column, name && "label_column"),
+    );
   const folders =
     (dataset.kind === "image" || format?.startsWith("text files")) &&
     checkbox(null, "The folders in the archive name each item's class", {
@@ -62,8 +64,14 @@ export function knownLabels(options, dataset, change) {
         "warn",
         h(
           "div.stack.tight",
-          h("p", `“${likely.name}” is mostly blank, with values such as “${likely.answers[0]}”. Are they answers?`),
-          h("div.row", button("Use them as known labels", () => choose(likely.name), { class: "small" })),
+          h(
+            "p",
+            `“${likely.name}” is mostly blank, with values such as “${likely.answers[0]}”. Are they answers?`,
+          ),
+          h(
+            "div.row",
+            button("Use them as known labels", () => choose(likely.name), { class: "small" }),
+          ),
         ),
       ),
     folders,

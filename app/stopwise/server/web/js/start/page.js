@@ -5,7 +5,7 @@ import { h, update } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 import { checkbox, field, form, mistake, numberInput, submitButton, textInput } from "../lib/forms.js";
 import { explain, quoted } from "../lib/widgets.js";
-import { budgetField, budgetOf, lookalike } from "../parts/actions.js";
+import { budgetField, lookalike } from "../parts/actions.js";
 import { priceFields, pricesOf } from "../parts/prices.js";
 import { queueLink } from "../parts/status.js";
 import { dataStep, freeName } from "./data.js";
@@ -59,7 +59,7 @@ export function startPage(page) {
       dataset: dataset.name,
       classes: names,
       open_classes: isOpen,
-      budget: budgetOf(values),
+      budget: values.budget,
       ...goal,
     };
     await put(queuePath(values.name), spec).catch((error) => {
