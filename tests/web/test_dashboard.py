@@ -87,7 +87,7 @@ def test_hostile_text_stays_text_and_fits_a_phone(visit, http):
     table = io.StringIO()
     csv.writer(table).writerows([[*HOSTILE, "x"], *([*HOSTILE, row * 37 % 61 / 8] for row in range(60))])
     content = table.getvalue().encode()
-    queue = Queue(http, upload(http, content), HOSTILE * 12, classes=HOSTILE, stopping="never")
+    queue = Queue(http, upload(http, content, header_row=1), HOSTILE * 12, classes=HOSTILE, stopping="never")
     for annotator in HOSTILE:
         queue.label(2, annotator)
 
@@ -108,4 +108,5 @@ def test_hostile_text_stays_text_and_fits_a_phone(visit, http):
     check(page, ".bars", "table")
     page.goto(page.url.partition("#")[0] + "#/new")
     choose_file(page, f"{HOSTILE[0]}.csv", content)
+    button(page, "Column names are in row 1").click()
     check(page, "table")

@@ -62,7 +62,7 @@ def test_an_ambiguous_file_is_settled_and_given_an_accuracy_goal(visit, http):
     page.get_by_text("Drop a file here").wait_for()
     page.evaluate(DROP, [f"{name}.csv", "\n".join(["amount;size;label", *rows])])
     expect(page.locator(".notice.bad")).to_contain_text("amount")
-    button(page, "Try decimal=comma").click()
+    button(page, "Decimal comma").click()
     expect(page.get_by_text("would learn from the column “label”")).to_be_visible()
     page.get_by_label("Does a column already hold").select_option("label")
     expect(page.get_by_text("2 classes, 2 of them from the file")).to_be_visible()
@@ -87,8 +87,10 @@ def test_a_mostly_blank_column_is_offered_as_known_labels(visit):
 
 
 def test_the_demo_shows_digits_and_plays_to_its_stop(visit, tmp_path):
+    with serving(tmp_path) as server, server.client() as http:
+        ok(http.put("/v1/datasets/demo", files={"file": ("own.csv", as_csv(blobs(20)[0]))}))
     with serving(tmp_path, "--demo") as server, server.client() as http:
-        columns = ok(http.get("/v1/datasets/demo"))["report"]["columns"]
+        columns = ok(http.get("/v1/datasets/demo-2"))["report"]["columns"]
         assert [column["learned"] for column in columns if column["name"] == "known_digit"] == [False]
         # Dearer labels bring the stop forward.
         ok(http.patch("/v1/queues/demo", json={"prices": {"label": 10, "error": 0.2, "predictions": 5_000}}))

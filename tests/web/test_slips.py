@@ -9,7 +9,9 @@ from tests.helpers import Queue, ok, upload
 from tests.web.browser import PHONE
 from tests.web.steps import answers, button, choice, press, shown_item
 
-LONG_TEXT = "A first line\\nهذا سطر عربي (مع قوسين).\\n" + "And one more line.\\n" * 80
+LONG_TEXT = (
+    "A first line\\n\\u0633\\u0637\\u0631 (\\u0639\\u0631\\u0628\\u064a).\\n" + "And one more line.\\n" * 80
+)
 MAIL = "\n".join(
     f'{{"path": "spam/{row}.eml", "subject": "s{row % 3}", "body": "{LONG_TEXT}{row}", "2023": 1, "2022": 2}}'
     for row in range(20)

@@ -25,6 +25,7 @@ export function homePage(page) {
 }
 
 const newQueue = () => link([icon("plus"), "New queue"], "#/new", { class: "primary" });
+const dataLink = () => link("Data sets", "#/data", { class: "quiet" });
 
 function welcome(me) {
   if (me.role !== "admin")
@@ -34,6 +35,7 @@ function welcome(me) {
     "Label only what pays",
     h("p", "Bring a table, texts or images. Stopwise picks what to label next, and says when to stop."),
     newQueue(),
+    dataLink(),
   );
 }
 
@@ -42,7 +44,11 @@ function overview(queues, me) {
   const labels = queues.reduce((sum, queue) => sum + queue.labels, 0);
   const summary = `${count(open.length)} of ${count(queues.length)} open · ${counted(labels, "label")} in all`;
   return [
-    h("div.page-head", h("div", h("h1", "Queues"), h("p.soft", summary)), me.role === "admin" && newQueue()),
+    h(
+      "div.page-head",
+      h("div", h("h1", "Queues"), h("p.soft", summary)),
+      me.role === "admin" && h("div.row", dataLink(), newQueue()),
+    ),
     queues.length === 1 && isDemo(queues[0]) && me.role === "admin" && demoHint(queues[0]),
     workerNotice({ alive: queues[0].workers.alive }),
     h(

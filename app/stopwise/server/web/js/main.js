@@ -1,5 +1,6 @@
 // Signs in, and shows the page that the address names.
 
+import { datasetsPage } from "./datasets.js";
 import { homePage } from "./home.js";
 import { labelPage } from "./label/page.js";
 import { get, post } from "./lib/api.js";
@@ -15,6 +16,7 @@ import { startPage } from "./start/page.js";
 
 const ROUTES = [
   { pattern: /^#?\/?$/, show: homePage, title: "Queues", roles: ["admin", "annotator", "viewer"] },
+  { pattern: /^#\/data$/, show: datasetsPage, title: "Data sets", roles: ["admin"] },
   { pattern: /^#\/new$/, show: startPage, title: "New queue", roles: ["admin"] },
   { pattern: /^#\/queues\/([\w.-]+)$/, show: queuePage, roles: ["admin", "viewer"] },
   {

@@ -1,11 +1,12 @@
 // Calls to the public HTTP API. Paths are relative to the page, so it also works under a proxy's prefix.
 
 import { token } from "./session.js";
+import { plainly } from "./wording.js";
 
 export class Problem extends Error {
   constructor(status, { code = "unreachable", detail = "Stopwise cannot be reached." } = {}) {
-    super(detail);
-    Object.assign(this, { status, code });
+    super(plainly(detail));
+    Object.assign(this, { status, code, detail });
   }
 
   /** Whether the same request may work later. */
@@ -61,8 +62,23 @@ export function sendFile(method, path, file, { fields = {}, onProgress = () => {
     request.onloadend = () => resolve(request);
     signal?.addEventListener("abort", () => request.abort());
     request.send(form);
-  }).then((request) => outcome(request.status, request.responseText, secret));
+  }).then(async ({ status, responseText }) => {
+    if (!status) await requireUnchanged(file);
+    return outcome(status, responseText, secret);
+  });
 }
+
+/** A browser will not read a file that was saved after it was chosen, and reports that as a lost connection. */
+const requireUnchanged = (file) =>
+  file
+    .slice(0, 1)
+    .arrayBuffer()
+    .catch(() => {
+      throw new Problem(422, {
+        code: "file_changed",
+        detail: "The file has changed or moved since you chose it. Choose it again.",
+      });
+    });
 
 function outcome(status, text, secret) {
   if (status === 401) dispatchEvent(new CustomEvent("stopwise:refused", { detail: secret }));

@@ -41,7 +41,7 @@ export const select = (name, choices, chosen, properties) =>
 
 /** A mistake in a form, shown like one that the server found. `remedy` is a control that gets past it. */
 export const mistake = (detail, remedy) =>
-  Object.assign(new Problem(422, { code: "invalid_request", detail }), { remedy });
+  Object.assign(new Problem(422, { code: "invalid_request", detail }), { message: detail, remedy });
 
 /** A form that passes its values to `submit`, and shows above `footer` why that failed. */
 export function form(content, footer, submit) {

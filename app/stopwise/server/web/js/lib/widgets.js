@@ -46,6 +46,9 @@ export const quoted = (text) => h("bdi", text);
 export const notice = (tone, ...content) =>
   h("div.notice", { class: tone }, icon("alert"), h("div", content));
 
+/** For work whose length is not known. */
+export const busyMeter = () => h("div.meter.busy", h("div"));
+
 export const meter = (share, tone) =>
   h("div.meter", { class: tone }, h("div", { style: { width: `${100 * Math.min(share, 1)}%` } }));
 

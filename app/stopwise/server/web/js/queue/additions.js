@@ -3,8 +3,10 @@
 import { datasetPath, get, sendFile } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, counted } from "../lib/format.js";
-import { ask, field } from "../lib/forms.js";
-import { toast } from "../lib/widgets.js";
+import { ask, field, mistake } from "../lib/forms.js";
+import { button, toast } from "../lib/widgets.js";
+import { suggested } from "../lib/wording.js";
+import { fileFields } from "../parts/reading.js";
 import { mayChangeAll } from "../parts/stakes.js";
 
 export function addItems({ dataset }, done) {
@@ -14,20 +16,33 @@ export function addItems({ dataset }, done) {
     h("input", { type: "file", name: "file", required: true }),
     hint,
   );
-  ask("Add items", picker, {
-    action: "Add",
-    async submit({ file }) {
-      const { queues } = await get("/v1/queues");
-      if (
-        !(await mayChangeAll(
-          queues.filter((queue) => queue.dataset === dataset),
-          "items",
-        ))
-      )
-        return;
-      const { added, items } = await sendFile("POST", datasetPath(dataset, "/items"), file);
-      toast(`Added ${counted(added, "item")}, which makes ${count(items)}.`);
-      done();
-    },
-  });
+  const reading = h("details", h("summary", "Reading options"), h("div.fields", fileFields({})));
+  let isAgreed = false;
+
+  async function submit({ file, ...options }) {
+    const queues = (await get("/v1/queues")).queues.filter((queue) => queue.dataset === dataset);
+    isAgreed ||= await mayChangeAll(queues, "items");
+    if (!isAgreed) return;
+    const fields = Object.fromEntries(Object.entries(options).filter(([, value]) => value));
+    const { added, items } = await sendFile("POST", datasetPath(dataset, "/items"), file, { fields }).catch(
+      refused,
+    );
+    toast(`Added ${counted(added, "item")}, which makes ${count(items)}.`);
+    done();
+  }
+
+  function refused(error) {
+    const { form } = picker;
+    const ways = suggested(error.detail).filter(({ option }) => form.elements[option]);
+    if (!ways.length) throw error;
+    function retry({ option, value }) {
+      const control = form.elements[option];
+      control.value = option === "skip_rows" && control.value ? `${control.value},${value}` : value;
+      form.requestSubmit();
+    }
+    const buttons = ways.map((way) => button(way.label, () => retry(way), { class: "small" }));
+    throw mistake(error.message, h("div.row", buttons));
+  }
+
+  ask("Add items", [picker, reading], { action: "Add", submit });
 }

@@ -49,7 +49,7 @@ function merge(queue, done) {
     field(
       "New name",
       textInput("name", { list: "class-names" }),
-      "The name of another class merges the two, with their labels. A merge cannot be undone.",
+      "The name of another class merges the two, with their labels. That is how to remove a class, and it cannot be undone.",
     ),
     h(
       "datalist",

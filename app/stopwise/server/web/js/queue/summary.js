@@ -5,6 +5,7 @@ import { count, counted, exact, money, percent, priceText } from "../lib/format.
 import { icon } from "../lib/icons.js";
 import { button, figure, link, meter } from "../lib/widgets.js";
 import { downloadLabels, editSettings, reopenButton, setPaused } from "../parts/actions.js";
+import { itemCount } from "../parts/datasets.js";
 import {
   isAuditing,
   labelLink,
@@ -16,7 +17,6 @@ import {
   verdict,
   workerNotice,
 } from "../parts/status.js";
-import { itemCount } from "../start/report.js";
 import { invite } from "./people.js";
 
 export function heading(queue, { me, refresh }) {

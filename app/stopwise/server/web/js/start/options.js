@@ -1,8 +1,10 @@
 // The options of an upload, as controls. A control calls `change` with a function from old options to new.
 
 import { h } from "../lib/dom.js";
-import { checkbox, field, select, textInput } from "../lib/forms.js";
+import { checkbox, field, select } from "../lib/forms.js";
 import { button, notice } from "../lib/widgets.js";
+import { suggested } from "../lib/wording.js";
+import { chosen, fileFields, typed } from "../parts/reading.js";
 
 const USES = [
   ["", "Automatic"],
@@ -13,9 +15,6 @@ const USES = [
   ["category_columns", "Categories"],
   ["ignore_columns", "Show, don't learn"],
 ];
-const AUTOMATIC = ["", "Automatic"];
-const SEPARATORS = ["comma", "semicolon", "tab", "pipe", "space", "none"];
-const SUGGESTION = /\b(header_row|skip_rows|separator|decimal|date_order|encoding|features)=([\w,-]*\w)/g;
 
 const withoutBlanks = (options) =>
   Object.fromEntries(Object.entries(options).filter(([, value]) => value && value.length !== 0));
@@ -32,7 +31,7 @@ function withUse(options, column, use) {
 }
 
 export function useControl(options, column, change) {
-  const [use] = USES.find(([name]) => [options[name]].flat().includes(column)) ?? AUTOMATIC;
+  const [use] = USES.find(([name]) => [options[name]].flat().includes(column)) ?? USES[0];
   return select(null, USES, use, {
     "aria-label": `Use ${column} as`,
     "data-focus": `use ${column}`,
@@ -86,26 +85,50 @@ export function knownLabels(options, dataset, change) {
   ];
 }
 
-/** A button for each `option=value` that an error suggests. */
-export function suggestions(detail, options, change) {
-  const found = new Map([...detail.matchAll(SUGGESTION)].map(([text, name, value]) => [text, [name, value]]));
-  return [...found].map(([text, [name, value]]) => {
-    const merged = name === "skip_rows" ? [...(options.skip_rows ?? []), value] : value;
-    return button(h("span", "Try ", h("code", text)), () => change((now) => ({ ...now, [name]: merged })), {
-      class: "small",
-    });
+/** The columns that the options give a use. */
+export const namedColumns = (options) => USES.flatMap(([name]) => options[name] ?? []);
+
+/** The options that a report shows to have been given, for a data set that this page did not upload. */
+export function optionsOf({ kind, report: { columns, labels } }) {
+  const uses =
+    kind === "image"
+      ? { label: "label_column" }
+      : { label: "label_column", id: "id_column", ignored: "ignore_columns" };
+  const options = columns.reduce(
+    (all, { name, read_as }) => (uses[read_as] ? withUse(all, name, uses[read_as]) : all),
+    {},
+  );
+  return withoutBlanks({
+    ...options,
+    folder_labels: !options.label_column && Object.keys(labels).length > 0,
   });
 }
 
+/** A button for each setting that a refusal or a note suggests. */
+export function suggestions(detail, change) {
+  function apply(options, { option, value }) {
+    if (USES.some(([use]) => use === option)) return withUse(options, value, option);
+    return { ...options, [option]: option === "skip_rows" ? [...(options.skip_rows ?? []), value] : value };
+  }
+  return suggested(detail).map((setting) =>
+    button(setting.label, () => change((now) => apply(now, setting)), { class: "small" }),
+  );
+}
+
 export function readingOptions(options, change, open) {
-  const typed = (name, placeholder) =>
-    textInput(name, { required: false, placeholder, value: [options[name] ?? []].flat().join(", ") });
-  const chosen = (name, choices) => select(name, [AUTOMATIC, ...choices], options[name]);
   function onsubmit(event) {
     event.preventDefault();
     const values = Object.fromEntries(new FormData(event.target));
     change((now) =>
-      withoutBlanks({ ...now, ...values, skip_rows: values.skip_rows.split(/[\s,]+/).filter(Boolean) }),
+      withoutBlanks({
+        ...now,
+        ...values,
+        skip_rows: values.skip_rows.split(/[\s,]+/).filter(Boolean),
+        no_label: values.no_label
+          .split(",")
+          .map((mark) => mark.trim())
+          .filter(Boolean),
+      }),
     );
   }
   return h(
@@ -117,35 +140,11 @@ export function readingOptions(options, change, open) {
       { onsubmit },
       h(
         "div.fields",
-        field("Header row", typed("header_row", "Automatic; 0 for none")),
-        field("Rows to skip", typed("skip_rows", "None")),
-        field("Sheet", typed("sheet", "Automatic")),
-        field(
-          "Separator",
-          chosen(
-            "separator",
-            SEPARATORS.map((name) => [name, name]),
-          ),
-        ),
-        field(
-          "Decimal mark",
-          chosen("decimal", [
-            ["point", "Point: 1,234.5"],
-            ["comma", "Comma: 1.234,5"],
-          ]),
-        ),
-        field(
-          "Dates",
-          chosen("date_order", [
-            ["day_first", "Day first"],
-            ["month_first", "Month first"],
-          ]),
-        ),
-        field("Encoding, if not UTF-8", typed("encoding", "Automatic")),
-        field("Mark for no label yet", typed("no_label", "NA, ? and the like")),
+        fileFields(options),
+        field("Mark for no label yet", typed(options, "no_label", "NA, ? and the like")),
         field(
           "Features",
-          chosen("features", [
+          chosen(options, "features", [
             ["tfidf", "Word counts (texts)"],
             ["classic", "Classic (images)"],
           ]),

@@ -4,11 +4,12 @@ import { get, put, queuePath } from "../lib/api.js";
 import { h, update } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 import { checkbox, field, form, mistake, numberInput, submitButton, textInput } from "../lib/forms.js";
-import { explain, quoted } from "../lib/widgets.js";
+import { button, explain, iconButton, quoted } from "../lib/widgets.js";
 import { budgetField, lookalike } from "../parts/actions.js";
 import { priceFields, pricesOf } from "../parts/prices.js";
 import { queueLink } from "../parts/status.js";
 import { dataStep, freeName } from "./data.js";
+import { dropDraft, followForm } from "./draft.js";
 
 const step = (number, title, ...content) =>
   h("section.card.stack", h("h2.step", h("span", { "aria-hidden": "true" }, number), title), content);
@@ -31,13 +32,14 @@ export function startPage(page) {
     create,
   );
 
-  async function chosen(ready) {
+  async function chosen(ready, again) {
     dataset = ready;
     rest.hidden = !dataset;
     if (!dataset) return;
     const labels = Object.keys(dataset.report.labels);
     // Beside words, -1 stands for no label yet.
-    classes.know(labels.filter((label) => label !== "-1" || labels.every((other) => !isNaN(other))));
+    const known = labels.filter((label) => label !== "-1" || labels.every((other) => !isNaN(other)));
+    classes.know(known, (label) => again((now) => ({ ...now, no_label: [...(now.no_label ?? []), label] })));
     name.defaultValue = dataset.name;
     await get("/v1/queues").then(({ queues }) => (name.defaultValue = freeName(ready.name, queues)), explain);
   }
@@ -60,26 +62,57 @@ export function startPage(page) {
       classes: names,
       open_classes: isOpen,
       budget: values.budget,
+      force: "force" in values,
       ...goal,
     };
-    await put(queuePath(values.name), spec).catch((error) => {
-      if (error.code === "answers_in_column")
-        throw mistake(
-          `${error.detail.split(" Upload ")[0]} Use it as known labels above, or as categories to insist.`,
-        );
-      throw error.code === "queue_exists" ? mistake("A queue has that name already. Choose another.") : error;
-    });
+    // The server takes the same queue twice for a retry, and would not refuse it.
+    const { queues } = await get("/v1/queues");
+    if (queues.some((queue) => queue.name === values.name)) refused({ code: "queue_exists" });
+    await put(queuePath(values.name), spec).catch(refused);
+    dropDraft();
     location.hash = queueLink(values.name);
   }
 
+  function refused(error) {
+    switch (error.code) {
+      case "queue_exists":
+        throw mistake("A queue has that name already. Choose another.");
+      case "answers_in_column":
+        throw mistake(
+          `${error.detail.split(" Upload ")[0]} If so, use it as known labels above.`,
+          checkbox("force", "They are not the answers"),
+        );
+      case "pool_too_small": {
+        const most = Math.floor(1000 * (1 - 1 / dataset.items)) / 10;
+        const lower = () => enter(rest.elements.accuracy, most);
+        throw mistake(
+          `That accuracy allows no mistake among ${counted(dataset.items, "item")}, so people would label them all.`,
+          h("div.row", button(`Ask for ${most}%`, lower, { class: "small" })),
+        );
+      }
+      case "similar_class":
+        throw mistake(`${error.detail.split(" Use ")[0]} Remove one of them, or mend the file.`);
+      default:
+        throw error;
+    }
+  }
+
+  followForm(rest);
   page.root.classList.add("narrow");
   page.root.append(h("h1", "New queue"), step(1, "Add your data", dataStep(page, chosen)), rest);
+}
+
+function enter(control, value) {
+  control.value = value;
+  control.dispatchEvent(new Event("input", { bubbles: true }));
+  control.focus();
 }
 
 const share = (percentage) => Number((percentage / 100).toFixed(10));
 
 function classStep() {
   let known = [];
+  let forget;
   const preview = h("div.row.tags");
   const input = h("textarea", {
     name: "classes",
@@ -107,12 +140,29 @@ function classStep() {
     update(
       preview,
       total,
-      found.map((name) => h("span.tag", quoted(name))),
+      found.map((name) =>
+        h(
+          "span.removable",
+          h("span.tag", quoted(name)),
+          iconButton("close", `Remove ${name}`, () => drop(name)),
+        ),
+      ),
     );
   }
 
-  function know(fromFile) {
-    known = fromFile;
+  /** A label of the file is then read as no label. */
+  function drop(name) {
+    if (known.includes(name)) return forget(name);
+    enter(
+      input,
+      names()
+        .filter((other) => other !== name && !known.includes(other))
+        .join("\n"),
+    );
+  }
+
+  function know(fromFile, readAsNoLabel) {
+    [known, forget] = [fromFile, readAsNoLabel];
     draw();
   }
 
@@ -150,7 +200,7 @@ function goalStep() {
         name: "goal",
         value: goal,
         checked: goal === "model",
-        onchange: () => show(goal),
+        oninput: ({ target }) => target.checked && show(goal),
       }),
       h("span", h("strong", title), h("small", detail)),
     );

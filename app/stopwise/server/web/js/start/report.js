@@ -4,8 +4,10 @@ import { h } from "../lib/dom.js";
 import { count, counted } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { notice, quoted, table } from "../lib/widgets.js";
+import { plainly } from "../lib/wording.js";
+import { itemCount, kindOf } from "../parts/datasets.js";
+import { suggestions } from "./options.js";
 
-const NOUNS = { table: "row", text: "text", image: "image" };
 const READ_AS = {
   number: "Number",
   date: "Date",
@@ -23,8 +25,6 @@ const READ_AS = {
 };
 const MOST_LISTED = 300;
 
-export const itemCount = ({ items, kind }) => counted(items, NOUNS[kind]);
-
 const knownCount = ({ labels }) => Object.values(labels).reduce((sum, items) => sum + items, 0);
 
 export function summary(dataset, ...tools) {
@@ -40,13 +40,13 @@ export function summary(dataset, ...tools) {
   ];
   return h(
     "div.file",
-    h("div.badge", icon(dataset.kind)),
+    h("div.badge", icon(kindOf(dataset))),
     h("div", h("strong", dataset.name), h("p.soft", facts.filter(Boolean).join(" · "))),
     tools,
   );
 }
 
-export function warnings({ items, report }) {
+export function warnings({ items, report }, change) {
   const { columns, notes, skipped } = report;
   const suspect = columns.find(({ name, learned }) => learned && /^(label|class|target)$/i.test(name));
   const broken = skipped.slice(0, MOST_LISTED).map(({ name, reason }) => [quoted(name), reason]);
@@ -58,7 +58,7 @@ export function warnings({ items, report }) {
         "warn",
         `The model would learn from the column “${suspect.name}”. If it holds the answers, mark it as known labels.`,
       ),
-    notes.map((note) => notice("warn", note)),
+    notes.map((note) => notice("warn", plainly(note), h("div.row.ways", suggestions(note, change)))),
     skipped.length > 0 &&
       notice(
         "warn",
@@ -79,7 +79,8 @@ export function columnTable({ columns }, control) {
     .map((column) => [
       h("strong.clip.name", { title: column.name }, quoted(column.name)),
       [
-        h("span.tag", { class: column.learned && "learned" }, READ_AS[column.read_as] ?? column.read_as),
+        column.read_as &&
+          h("span.tag", { class: column.learned && "learned" }, READ_AS[column.read_as] ?? column.read_as),
         h("small", column.note),
       ],
       column.gaps ? count(column.gaps) : "",

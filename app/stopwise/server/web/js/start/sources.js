@@ -1,11 +1,9 @@
 // Where data comes from: a dropped file, a chosen one, or an earlier upload.
 
-import { datasetPath, remove } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { ask } from "../lib/forms.js";
 import { icon } from "../lib/icons.js";
-import { button, iconButton, toast } from "../lib/widgets.js";
-import { itemCount } from "./report.js";
+import { button, link, toast } from "../lib/widgets.js";
+import { itemCount, kindOf } from "../parts/datasets.js";
 
 /** The whole window takes a drop, as a miss would make the browser leave the page to open the file. */
 export function acceptDrops(element, read, signal) {
@@ -21,7 +19,7 @@ export function acceptDrops(element, read, signal) {
   for (const kind of ["dragover", "dragleave", "drop"]) addEventListener(kind, hover, { signal });
 }
 
-function pickFile(use) {
+export function pickFile(use) {
   const input = h("input", { type: "file", onchange: () => use(input.files[0]) });
   input.click();
 }
@@ -35,34 +33,27 @@ export const dropZone = (read) =>
     h("span.soft", "A table or texts as CSV, Excel, Parquet or JSON Lines, or a zip of images or texts"),
   );
 
-export function earlierList(datasets, reuse, changed) {
-  const confirm = ({ name }) =>
-    ask(
-      "Delete this data set?",
-      h("p", `This deletes ${name} for good. It is refused while a queue uses it.`),
-      {
-        action: "Delete",
-        tone: "danger",
-        submit: () => remove(datasetPath(name)).then(changed),
-      },
-    );
+export function earlierList(datasets, reuse) {
   const row = (dataset) =>
     h(
       "li",
       button(
         [
-          icon(dataset.kind ?? "upload"),
+          icon(kindOf(dataset) ?? "upload"),
           h("span.name", dataset.name),
           h("span.soft", dataset.items ? itemCount(dataset) : "Preparing"),
         ],
         () => reuse(dataset),
         { class: "quiet" },
       ),
-      iconButton("trash", `Delete ${dataset.name}`, () => confirm(dataset)),
     );
   return h(
     "div.stack.tight",
-    h("p.soft", "Or use data that is already here:"),
+    h(
+      "div.row.apart",
+      h("p.soft", "Or use data that is already here:"),
+      link("All data sets", "#/data", { class: "quiet small" }),
+    ),
     h("ul.earlier", datasets.map(row)),
   );
 }
