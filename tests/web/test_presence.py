@@ -49,13 +49,12 @@ def test_the_link_is_read_from_the_data_folder_and_never_made_up(tmp_path):
 def test_a_wait_explains_itself_and_an_idle_or_closed_page_gives_its_item_back(visit, new_queue):
     queue = new_queue(stopping="never", budget=1)
     idle = visit(token=invitation(queue, "Amy"))
-    idle.clock.install()
-    idle.reload()
     item = shown_item(idle)
     waiting = visit(token=invitation(queue, "Bob"))
     for words in ["Others hold the last items", "You have waited", "you can close this page"]:
         expect(waiting.locator(".waiting")).to_contain_text(words)
 
+    idle.clock.install()
     idle.clock.fast_forward("03:00")
     expect(idle.get_by_role("heading", name="Are you still there?")).to_be_visible()
     assert shown_item(waiting) == item

@@ -8,6 +8,7 @@ import { FIT, search } from "./search.js";
 
 /** Among the matches, the offer to add what was typed. */
 const NEW = Symbol("new class");
+const isTouch = matchMedia("(pointer: coarse)").matches;
 
 export function classPicker({ choose, propose }) {
   const input = h("input", {
@@ -50,7 +51,7 @@ export function classPicker({ choose, propose }) {
     if (!state.ready) return;
     const suggestion = typed();
     // Number keys answer again. A touch screen has none, and keeps its keyboard up.
-    if (!matchMedia("(pointer: coarse)").matches) input.blur();
+    if (!isTouch) input.blur();
     find("");
     if (name === NEW) propose(suggestion);
     else choose(name);
@@ -65,7 +66,8 @@ export function classPicker({ choose, propose }) {
     const keys = new Map(NUMBER_KEYS.map((key) => [places.keyed(key), key]));
     const placed = (name) => choice(name, keys.get(name));
     box.hidden = !isLong && !state.isOpen && !isSearching();
-    input.placeholder = state.isOpen ? "Type a class or its number, then Enter" : "Type to find a class";
+    input.placeholder =
+      state.isOpen && !isTouch ? "Type a class or its number, then Enter" : "Type to find a class";
     list.classList.toggle("many", isLong);
     list.classList.toggle("brief", !typed() && first.every((name) => name.length <= 2));
     later.hidden = !rest.length || Boolean(typed());

@@ -4,7 +4,7 @@ import { get, post, queuePath } from "../lib/api.js";
 import { sleep } from "../lib/live.js";
 import { explain, quoted, toast } from "../lib/widgets.js";
 import { itemView } from "../parts/item.js";
-import { insist, PATIENT, sendAnswer, sendLeftovers, unsent } from "./outbox.js";
+import { insist, PATIENT, sendAnswer, sendLeftovers } from "./outbox.js";
 
 const HISTORY_PAGE = 30;
 const STOP_RECHECK_SECONDS = 3;
@@ -32,6 +32,8 @@ export class Loop {
   lost = 0;
   /** What Undo takes back, newest last. Each is what was on show, and whether it was skipped. */
   #done = [];
+  /** The ids of the items that were shown and still need an answer. After an undo there are two. */
+  #held = new Set();
   #turn = 0;
 
   /** `allows(entry)` may first ask whether that item's label should really change. */
@@ -81,6 +83,7 @@ export class Loop {
     if (shown.kind === "correction") return this.#take(async () => null);
     return this.#take(async () => {
       const { next } = await this.#post("/skips", { item: shown.item.id });
+      this.#held.delete(shown.item.id);
       this.#done.push({ ...shown, isSkipped: true });
       return next;
     }, "The skip");
@@ -127,6 +130,7 @@ export class Loop {
     const unnameable = label === null;
     const answer = { annotator: this.annotator, item: item.id, revision, label, unnameable };
     let receipt;
+    this.#held.delete(item.id);
     try {
       receipt = await sendAnswer(this.page.name, item, answer);
     } catch (error) {
@@ -158,15 +162,17 @@ export class Loop {
 
   /** If this fails, the answer still counts unless somebody else has taken the item. */
   renew() {
+    if (this.shown.kind !== "query") return;
     const hold = { annotator: this.annotator, item: this.shown.item.id };
     post(queuePath(this.page.name, "/renewals"), hold).catch(explain);
   }
 
-  /** Gives the item back, unless its answer is on the way. This works while the page closes. */
+  /** Gives back this page's items, and none that another tab is working on. This works while the page closes. */
   release() {
     const { annotator, page } = this;
-    if (unsent(page.name, annotator).length) return;
-    post(queuePath(page.name, "/releases"), { annotator }, { keepalive: true }).catch(explain);
+    for (const item of this.#held)
+      post(queuePath(page.name, "/releases"), { annotator, item }, { keepalive: true }).catch(explain);
+    this.#held.clear();
   }
 
   /** Takes no item until `refresh`. */
@@ -192,6 +198,8 @@ export class Loop {
       });
       while (current()) {
         reply ||= await this.#post("/next");
+        if (reply.kind === "query") this.#held.add(reply.item.id);
+        if (this.page.signal.aborted) return this.release();
         const view = reply.item && (await insist(() => itemView(reply.item), this.page));
         if (!current()) return;
         if (reply.kind !== "wait" || this.shown.kind !== "wait") this.since = Date.now();

@@ -37,12 +37,9 @@ export function sendAnswer(queue, item, answer) {
   return settle(key, () => deliver(queue, answer));
 }
 
-export const unsent = (queue, annotator) =>
-  Object.keys(localStorage).filter((key) => key.startsWith(prefix(queue, annotator)));
-
 /** Sends what an earlier visit left behind, and calls `report` with each refusal and its answer. */
 export async function sendLeftovers(queue, annotator, report) {
-  for (const key of unsent(queue, annotator)) {
+  for (const key of Object.keys(localStorage).filter((key) => key.startsWith(prefix(queue, annotator)))) {
     const { answer, seen } = JSON.parse(localStorage.getItem(key)) ?? {};
     if (!answer) continue;
     await settle(key, async () => {

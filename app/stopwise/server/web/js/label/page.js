@@ -8,11 +8,12 @@ import { live } from "../lib/live.js";
 import { ownName } from "../lib/session.js";
 import { meter } from "../lib/widgets.js";
 import { addClass } from "../parts/actions.js";
-import { mayChange, standing } from "../parts/stakes.js";
-import { outlook, progress } from "../parts/status.js";
+import { mayChangeAll, standing } from "../parts/stakes.js";
+import { isAuditing, outlook, progress } from "../parts/status.js";
 import { classPicker } from "./choices.js";
 import { answerName, historyPanel } from "./history.js";
 import { Loop } from "./loop.js";
+import { insist } from "./outbox.js";
 import { watchPresence } from "./presence.js";
 import { restScreen, stopScreen, waitScreen } from "./screens.js";
 
@@ -37,6 +38,7 @@ export function labelPage(page) {
 
   let queue = null;
   let chosen;
+  const look = () => get(queuePath(name), { seconds: 30 });
   const mayAdd = () => me.role === "admin" || queue.settings.open_classes;
 
   function adopt(status) {
@@ -55,9 +57,9 @@ export function labelPage(page) {
   async function allows(entry, label) {
     const isNew = entry.kind === "query";
     // An audit's own answers only update its result.
-    if (isNew) entry.isAudited = Boolean(queue.audit);
+    if (isNew) entry.isAudited = isAuditing(queue);
     if (isNew ? !standing(queue)?.isFinished : entry.isAudited || entry.label === label) return true;
-    return mayChange(name, isNew ? "answer" : "correction");
+    return mayChangeAll([await insist(look, page)], isNew ? "answer" : "correction");
   }
 
   function choose(label) {
@@ -85,7 +87,7 @@ export function labelPage(page) {
     const { shown, view, busy } = loop;
     const isCorrection = shown.kind === "correction";
     if (!busy) chosen = isCorrection ? shown.label : undefined;
-    update(head, heading(shown.kind === "stop" ? { ...queue, labels: shown.labels } : queue));
+    update(head, heading(shown.kind === "stop" ? { ...queue, labels: shown.labels, stop: shown } : queue));
     work.hidden = !view;
     work.ariaBusy = busy;
     if (view && stage.firstChild !== view) {
@@ -163,7 +165,7 @@ export function labelPage(page) {
 
   document.addEventListener("keydown", onKey, { signal });
   root.addEventListener("click", onClick, { capture: true });
-  live(page, 2, async () => adopt(await get(queuePath(name), { seconds: 30 })));
+  live(page, 2, async () => adopt(await look()));
 }
 
 const isControl = (element) => Boolean(element.closest("button, a"));

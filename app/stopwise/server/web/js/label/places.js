@@ -28,10 +28,10 @@ export class Places {
     this.#giveKeys();
   }
 
-  /** The class that a number key answers with. None does where that digit could be the start of another. */
+  /** The class that a number key answers with. None does where that digit could be the start of a longer name. */
   keyed(key) {
     const name = this.keys.get(key);
-    const isUnclear = this.classes.some((other) => other !== name && other.startsWith(key));
+    const isUnclear = this.classes.some((other) => other !== key && other.startsWith(key));
     return isUnclear || !this.classes.includes(name) ? undefined : name;
   }
 

@@ -7,7 +7,7 @@ export function watchPresence(loop, leaseSeconds, signal) {
 
   function check() {
     const now = Date.now();
-    if (loop.shown.kind !== "query" || loop.busy) return;
+    if (!loop.canAnswer) return;
     if (now - Math.max(lastUsed, loop.since) > IDLE_MS) return loop.rest();
     if (now - lastRenewed < leaseSeconds * 400) return;
     lastRenewed = now;

@@ -17,7 +17,7 @@ function whyWait({ settings }, { reason }) {
     case "items_held":
       return [
         "Others hold the last items",
-        `One comes free if it is skipped, or left for ${duration(settings.lease_seconds)} at most.`,
+        `One comes free if it is skipped, or within ${duration(settings.lease_seconds)} if its holder has gone.`,
       ];
     case "no_worker":
       return ["Nothing is picking items", "No worker is running. This lasts until an admin starts one."];

@@ -35,7 +35,8 @@ async function certificates(queue) {
 async function audits(queue, { me, refresh }) {
   const { audits } = await get(queuePath(queue.name, "/audits"));
   const isAdmin = me.role === "admin";
-  const mayStart = isAdmin && queue.stop && !queue.has_audit && queue.trained_on > 0;
+  const mayStart =
+    isAdmin && queue.settings.goal.kind === "model" && queue.stop && !queue.has_audit && queue.trained_on > 0;
   if (!audits.length && !mayStart) return null;
   const entry = (found) =>
     kept(
