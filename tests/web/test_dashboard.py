@@ -101,7 +101,7 @@ def test_hostile_text_stays_text_and_fits_a_phone(visit, http):
     page = visit(f"/queues/{queue.name}/label", device=PHONE)
     for key in "1234":
         press(page, key)
-    check(page, ".stage", ".choices", ".history")
+    check(page, ".stage", ".picker", ".history")
     page.get_by_role("link", name=queue.name).click()
     button(page, "Find doubtful labels").click()
     expect(page.locator(".suspects")).to_contain_text(HOSTILE[0])
