@@ -16,8 +16,7 @@ export function standing({ audit, certification, labels }) {
 const ENDS = {
   answer: ({ isFinished }) => isFinished,
   correction: ({ kind, isFinished }) => kind === "audit" || isFinished,
-  // A class that is named while items are out counts as newly met.
-  class: (_, { settings, leased }) => !(settings.open_classes && leased),
+  class: () => true,
   items: () => true,
   reopening: ({ kind, isFinished }) => kind === "audit" && isFinished,
 };
