@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 
 from playwright.sync_api import expect
 
@@ -65,6 +66,7 @@ def test_money_and_an_audit_agree_with_the_charts(visit, new_queue):
     ok(queue.http.post(f"{queue.path}/audit", json={"labels": 10}))
     page = visit(f"/queues/{queue.name}")
     expect(page.locator(".summary")).to_contain_text("0 of 10 random items have an answer")
+    expect(page.get_by_role("img", name="Total cost")).to_have_accessible_name(re.compile("at 22 labels"))
     queue.label()
     status = queue.status()
     error, spent = status["expected_error"]["mean"], status["spent"]["money"]

@@ -97,7 +97,7 @@ export function verdict(queue, stop = queue.stop) {
   };
 }
 
-function whyStopped(queue, { reason, gain, labels, detail }) {
+function whyStopped(queue, { reason, gain, detail }) {
   const { goal, prices } = queue.settings;
   switch (reason) {
     case "not_worth_it": {
@@ -115,7 +115,7 @@ function whyStopped(queue, { reason, gain, labels, detail }) {
         : `To pay, the next ${next} would have to cut the error by ${price}. Only ${saving} is expected.`;
     }
     case "budget":
-      return `The queue has used ${counted(labels, "label")}, which is all that its budget allows.`;
+      return `The queue has used ${counted(queue.spent.labels, "label")}, which is all that its budget allows.`;
     case "certified":
       return `With ${exactPercent(goal.confidence)} confidence, at most ${exactPercent(goal.max_error)} of the labels are wrong.`;
     case "paused":

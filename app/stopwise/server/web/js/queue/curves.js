@@ -2,7 +2,7 @@
 
 import { between, heightAt } from "../lib/chart.js";
 import { compact, count, counted, percent } from "../lib/format.js";
-import { costWriter, labelsToGo } from "../parts/status.js";
+import { costWriter, isAuditing, labelsToGo } from "../parts/status.js";
 
 const X_TITLE = "Labels paid for";
 
@@ -65,8 +65,8 @@ export function costCurve(queue, forecast, gamma) {
     x < queue.labels ? (spent * x) / queue.labels : spent + unit * gamma * (x - queue.labels);
   const total = mean.map(([x, error]) => [x, unit * error + paid(x)]);
   const labels = [0, queue.labels, end].map((x) => [x, paid(x)]);
-  // Labels that are paid for cannot be given back, so the minimum is sought from here on.
-  const ahead = between(total, queue.labels, end);
+  // Labels that are paid for, or that an open audit needs, cannot be saved, so the minimum is sought beyond them.
+  const ahead = between(total, queue.labels + (isAuditing(queue) ? labelsToGo(queue) : 0), end);
   const [bestAt, best] = ahead.reduce((least, point) => (point[1] < least[1] ? point : least));
   const here = heightAt(total, queue.labels);
   const name = bestAt === end && end > queue.labels ? "Still falling" : "Expected minimum";

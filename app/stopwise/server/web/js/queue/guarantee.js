@@ -59,10 +59,12 @@ async function audits(queue, { me, refresh }) {
   ];
 }
 
-function findings({ answered, labels, judged, mistakes, confidence, error, low, high }) {
+function findings({ answered, labels, judged, mistakes, confidence, error, low, high, ...found }) {
   if (error === null) return `${count(answered)} of ${counted(labels, "random item")} have an answer.`;
   const result = `The model got ${count(mistakes)} of ${counted(judged, "random item")} wrong, or ${percent(error)}.`;
-  return `${result} With ${percent(confidence)} confidence, its error is between ${percent(low)} and ${percent(high)}.`;
+  const interval = `With ${percent(confidence)} confidence, its error is between ${percent(low)} and ${percent(high)}.`;
+  const imports = `Of ${counted(found.imported, "imported label")} among them, ${count(found.imported_mistakes)} proved wrong.`;
+  return [result, interval, found.imported && imports].filter(Boolean).join(" ");
 }
 
 /** The newest few, newest first. */

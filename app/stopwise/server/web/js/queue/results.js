@@ -15,7 +15,7 @@ export function downloadsCard(queue) {
   return h(
     "section.card.stack.tight",
     cardHead("Downloads"),
-    h("p.soft", "A label for every item: a person's where there is one, and otherwise the model's."),
+    h("p.soft", "A label for every item: a person's, or else an imported one or the model's. The source column says which."),
     h(
       "div.row",
       Object.entries(FORMATS).map(([format, label]) => get(label, () => downloadLabels(queue, format))),
