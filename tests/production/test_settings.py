@@ -23,6 +23,7 @@ def one_line(result):
         ("DATABASE_URL", "postgresql://me:hid/den@db/x", "percent-encoded"),
         ("DATABSE_URL", "postgresql://me:hidden@db/x", "Use STOPWISE_DATABASE_URL"),
         ("BROKER_URL", "redis://:hid#den@cache", "percent-encoded"),
+        ("BROKER_URL", "rediss://:hidden@cache?ssl_cert_reqs=REQUIRED", "ssl_cert_reqs"),
         ("BLOB_URL", "/hidden", "s3://"),
         ("TOKEN", "hid den", "no spaces"),
         ("MAX_UPLOAD_BYTES", "-1", "greater than 0"),

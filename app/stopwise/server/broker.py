@@ -1,6 +1,8 @@
 """The Celery app, with a queue for each kind of job. A message says only that work of its kind is due."""
 
 import logging
+import os
+import ssl
 import threading
 import time
 from queue import SimpleQueue
@@ -21,7 +23,13 @@ def queue_of(kind: JobKind) -> str:
 
 
 def celery_app(url: SecretStr) -> Any:
-    app = Celery("stopwise", broker=url.get_secret_value(), set_as_current=False)
+    # Celery lets these override any setting, and here they can only be another program's.
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[name]
+    app = Celery("stopwise", broker=url.get_secret_value(), set_as_current=False, fixups=[])
+    if url.get_secret_value().startswith("rediss:"):
+        # Kombu would accept any certificate. Options in the URL replace these, and redis-py then verifies.
+        app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
     app.conf.update(
         accept_content=["json"],
         task_ignore_result=True,

@@ -15,7 +15,7 @@ from stopwise.server.api.app import create_api
 from stopwise.server.api.etags import ETags
 from stopwise.server.api.request_log import RequestLog
 from stopwise.server.service import demo as sample
-from stopwise.server.service.tokens import admin_token
+from stopwise.server.service.tokens import admin_token, token_file
 from stopwise.server.settings import Settings
 from stopwise.server.startup import start
 from stopwise.server.store.context import AppContext, Wake, plain_failures
@@ -27,6 +27,7 @@ def serve(settings: Settings, host: str, port: int, *, demo: bool, processes: in
     with Supervisor(settings) as worker, Supervisor(settings) as siblings:
         app = start(settings, _waker(settings, worker.pipe))
         with plain_failures():
+            is_new = not token_file(settings).exists()
             token = admin_token(settings)
         if not settings.broker_url:
             worker.start("stopwise_workers.embedded")
@@ -44,8 +45,11 @@ def serve(settings: Settings, host: str, port: int, *, demo: bool, processes: in
         name = "localhost" if ipaddress.ip_address(address).is_unspecified else _in_url(address)
         url = f"http://{name}:{port}"
         print(f"Stopwise is at {url}, with its API reference at {url}/docs")
-        if not settings.token:
+        # Redirected output is kept, and read by others. It gets the token only when nobody can know it yet.
+        if not settings.token and (is_new or sys.stdout.isatty()):
             print(f"Sign in: {url}/#token={token}")
+        elif not settings.token:
+            print(f"Sign in with the token in {token_file(settings).resolve()}")
         print(end="", flush=True)
         server.run([listener])
 

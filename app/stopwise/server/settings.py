@@ -5,7 +5,7 @@ import re
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, quote, unquote
 
 from pydantic import NonNegativeInt, PositiveInt, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -26,6 +26,7 @@ _FORMS = {
     "blob_url": (r"s3://[a-z0-9._-]+(/.*)?", "s3://BUCKET/PREFIX"),
     "token": (r"[!-~]+", "printable ASCII characters with no spaces"),
 }
+_VERIFICATIONS = ("required", "optional", "none", "CERT_REQUIRED", "CERT_OPTIONAL", "CERT_NONE")
 
 
 class Settings(BaseSettings):
@@ -66,7 +67,7 @@ class Settings(BaseSettings):
     def database(self) -> str:
         if self.database_url:
             return self.database_url.get_secret_value()
-        return f"sqlite:///{self.data_dir.resolve() / 'stopwise.db'}"
+        return f"sqlite:///{quote(str(self.data_dir.resolve() / 'stopwise.db'))}"
 
     @property
     def secrets(self) -> list[str]:
@@ -89,6 +90,15 @@ class Settings(BaseSettings):
         if not re.fullmatch(pattern, value):
             raise ValueError(f"Write it as {form}")
         return SecretStr(value)
+
+    @field_validator("broker_url")
+    @classmethod
+    def _check_verification(cls, url: SecretStr | None) -> SecretStr | None:
+        """Kombu takes a word that it does not know for "none"."""
+        for name, word in parse_qsl(url.get_secret_value().partition("?")[2] if url else ""):
+            if name == "ssl_cert_reqs" and word not in _VERIFICATIONS:
+                raise ValueError("Write ssl_cert_reqs as required, optional or none")
+        return url
 
 
 def _refuse_misspelling() -> None:

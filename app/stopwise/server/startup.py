@@ -1,5 +1,6 @@
 """What `serve` and `worker` both do first."""
 
+import os
 import resource
 import signal
 import sys
@@ -17,6 +18,7 @@ TIDY_SECONDS = 600
 
 def start(settings: Settings, wake: Wake = lambda _: None) -> AppContext:
     logs.configure(settings)
+    os.umask(0o077)  # Also for a cache that is deleted and made again.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: sys.exit())
     # Each mapped array holds a file open, and a hundred queues pass the usual limit of 1,024.

@@ -94,7 +94,7 @@ def _surviving() -> Iterator[None]:
 
 def _free_name(data_dir: Path, role: str) -> str:
     """The first that no live process here holds. A restart thus gets its old name, and its claims, back."""
-    (folder := data_dir / "workers").mkdir(exist_ok=True)
+    folder = data_dir / "workers"
     # The inode tells apart two data folders on one host.
     place = f"{folder.stat().st_ino:x}@{socket.gethostname()}"
     for number in count(1):

@@ -5,6 +5,7 @@ import secrets
 import tempfile
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 
 from stopwise.contract.tokens import Caller, Grant, NewToken, Token
 from stopwise.errors import NotFound
@@ -13,10 +14,14 @@ from stopwise.server.store import tokens
 from stopwise.server.store.context import AppContext
 
 
+def token_file(settings: Settings) -> Path:
+    return settings.data_dir / "token"
+
+
 def admin_token(settings: Settings) -> str:
     if settings.token:
         return settings.token.get_secret_value()
-    path = settings.data_dir / "token"
+    path = token_file(settings)
     if not path.exists():
         # Linked into place whole and private, so processes that start together agree on one.
         with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):

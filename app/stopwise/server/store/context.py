@@ -12,6 +12,7 @@ from stopwise.server.settings import Settings
 from stopwise.server.store.blobs import Blobs
 from stopwise.server.store.database import Database, cause
 from stopwise.server.store.job_queue import QUEUE_JOBS, JobKind
+from stopwise.server.store.private import private_folder
 
 Wake = Callable[[JobKind], None]
 """Tells workers, after a commit, that work is due. It never blocks or fails: a sweep makes up for a miss."""
@@ -37,6 +38,9 @@ class AppContext:
         cls, settings: Settings, wake: Wake = lambda _: None, *, holds_labels: bool = True
     ) -> "AppContext":
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # The folder itself may hold other things, so its mode is left as its owner has set it.
+        for name in ("blobs", "cache", "workers"):
+            private_folder(settings.data_dir / name)
         return cls(settings, Database(settings.database, holds_labels=holds_labels), _blobs(settings), wake)
 
 

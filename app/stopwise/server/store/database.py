@@ -1,16 +1,19 @@
 """Connections and transactions. Everything in which SQLite and PostgreSQL differ is here."""
 
 import fcntl
+import os
 import select
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any
 
 from sqlalchemy import Connection, Engine, Table, create_engine, event, exc, make_url
 from sqlalchemy.dialects import postgresql, sqlite
+
+from stopwise.server.store.private import close_to_others
 
 __all__ = ["FAILURES", "Connection", "Database", "Refused", "cause", "insert"]
 
@@ -75,7 +78,7 @@ class _Turn:
 
     @cached_property
     def _file(self) -> IO[bytes]:
-        return Path(self._path).open("ab")
+        return open(self._path, "ab", opener=partial(os.open, mode=0o600))
 
     def __enter__(self) -> None:
         file = self._file
@@ -108,6 +111,9 @@ def _sqlite(url: str, synced: bool) -> Engine:
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
+        # Before the first write. SQLite gives the files that it adds later the mode of the first.
+        for ending in ("", "-wal", "-shm", "-turn"):
+            close_to_others(Path(f"{engine.url.database}{ending}"))
         connection.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; PRAGMA fullfsync = ON;"
             f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'};"
