@@ -92,3 +92,45 @@ def test_a_damaged_or_pickled_model_is_refused(new_queue, tmp_path):
         model.write_bytes(content)
         with pytest.raises(InvalidInput, match="not a whole Stopwise model"):
             stopwise.load_model(model)
+
+
+def edits(array):
+    """Shapes, types and indices that no fit gives."""
+    yield from (array[None], array.astype("U3"))
+    for axis in range(array.ndim):
+        yield from (np.delete(array, part, axis) for part in (slice(1), slice(None)))
+    if array.dtype.kind in "iu":
+        yield from (np.full_like(array, 10**9), np.full(array.shape, -(10**9)).astype(array.dtype), array * 0)
+    if array.ndim == 2 and array.dtype == np.uint32:
+        for column in range(array.shape[1]):
+            for value in (0, 10**9):
+                yield np.where(np.arange(array.shape[1]) == column, np.uint32(value), array)
+
+
+def edited(whole, name, array):
+    copy = io.BytesIO()
+    with zipfile.ZipFile(whole) as old, zipfile.ZipFile(copy, "w") as new:
+        for member in set(old.namelist()) - {name}:
+            new.writestr(member, old.read(member))
+        with new.open(name, "w") as file:
+            np.save(file, array)
+    return copy.getvalue()
+
+
+@pytest.mark.parametrize("learner", ["auto", "adaboost", "lpboost", "gp", "perceptron"])
+def test_an_edited_array_is_refused_or_harmless(new_queue, tmp_path, learner):
+    model, new, _ = fetch(taught(new_queue, learner=learner), tmp_path)
+    path, arrays, outcomes = tmp_path / "edited.zip", np.load(model), {}
+    for name in (name for name in arrays if name.startswith("model/")):
+        for array in edits(arrays[name]):
+            path.write_bytes(edited(model, f"{name}.npy", array))
+            try:
+                outcome = len(stopwise.load_model(path).records(new))
+            except InvalidInput as refusal:
+                outcome = refusal.code
+            outcomes.setdefault(name, []).append(outcome)
+    assert {outcome for found in outcomes.values() for outcome in found} <= {"bad_model_file", 50}
+    if learner == "auto":
+        # Column 0, a threshold and class 0 are valid anywhere. A child before its parent is a loop.
+        refused = [outcome != 50 for outcome in outcomes["model/nodes"][-8:]]
+        assert refused == [False, True, True, True, True, True, False, True]

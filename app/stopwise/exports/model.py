@@ -4,12 +4,15 @@ import io
 import os
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from stopwise.contract.datasets import FileOptions
@@ -28,7 +31,10 @@ from stopwise.intake.sources import as_file
 from stopwise.sampling._junk import Detector
 
 _FORMAT = 1
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError)
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError),
+    *(ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError),
+)
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,9 @@ class SavedModel:
         # Workers use one thread, and sums that are split among more can differ in their last digit.
         with as_file(data) as path, threadpool_limits(1, "blas"):
             ids, features = encode(path, path.name, self.encoder.reading(options))
-            return self.predictor.records(ids, features, self.classes)
+            # Only now can it show that the arrays do not fit the features.
+            with _refusing_damage("This"):
+                return self.predictor.records(ids, features, self.classes)
 
     def write(self, file: IO[bytes], pool: Features) -> None:
         head = {"format": _FORMAT, "card": self.card, "recipe": self.encoder.recipe}
@@ -91,12 +99,24 @@ def _write_head(archive: zipfile.ZipFile, head: dict[str, Any]) -> None:
 
 def load_model(path: str | os.PathLike[str]) -> SavedModel:
     """Open a model that was downloaded from a queue."""
+    with _refusing_damage(Path(path).name), zipfile.ZipFile(path) as archive, threadpool_limits(1, "blas"):
+        return _read(archive)
+
+
+@contextmanager
+def _refusing_damage(name: str) -> Iterator[None]:
     try:
-        with zipfile.ZipFile(path) as archive, threadpool_limits(1, "blas"):
-            return _read(archive)
+        yield
     except _DAMAGE as error:
-        detail = f"{Path(path).name} is not a whole Stopwise model ({error}). Download it again."
+        detail = f"{name} is not a whole Stopwise model ({error}). Download it again."
         raise InvalidInput("bad_model_file", detail) from error
+
+
+def _array(content: bytes) -> NDArray[Any]:
+    try:
+        return np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+    except MemoryError:
+        raise ValueError("an array claims to be larger than the memory") from None
 
 
 def _read(archive: zipfile.ZipFile) -> SavedModel:
@@ -107,9 +127,7 @@ def _read(archive: zipfile.ZipFile) -> SavedModel:
 
     def arrays(group: str) -> Arrays:
         return {
-            name.partition("/")[2].removesuffix(".npy"): np.load(
-                io.BytesIO(archive.read(name)), allow_pickle=False
-            )
+            name.partition("/")[2].removesuffix(".npy"): _array(archive.read(name))
             for name in archive.namelist()
             if name.startswith(f"{group}/") and name.endswith(".npy")
         }

@@ -9,6 +9,7 @@ from stopwise.core.jit import kernel
 from stopwise.core.learning import Learner
 from stopwise.core.pool import Arrays, Features, Floats, Indices
 from stopwise.learners._bins import Bins
+from stopwise.learners._stored import require, require_below, sizes_of
 
 STUMPS = 100
 _BINS = 64
@@ -23,6 +24,7 @@ class Stumps:
     """Shape (2, stumps, classes): each stump's vote at or below its threshold, and above it."""
 
     def probabilities(self, features: Features, rows: Indices) -> Floats:
+        require_below(self.feature, features.matrix.shape[1], "feature")
         return _vote(features.matrix, rows, self.feature, self.threshold, self.votes)
 
     def arrays(self) -> Arrays:
@@ -47,6 +49,13 @@ class AdaBoost(Learner):
 
     @staticmethod
     def restore(arrays: Arrays) -> Stumps:
+        sizes = sizes_of(
+            arrays,
+            feature=(np.int64, "stumps"),
+            threshold=(np.float32, "stumps"),
+            votes=(float, "2 stumps classes"),
+        )
+        require(sizes["classes"] and (arrays["feature"] >= 0).all(), "stumps")
         return Stumps(**arrays)
 
 

@@ -13,6 +13,7 @@ from stopwise.learners._auto.graph import Landmarks, spread
 from stopwise.learners._auto.pool_graph import PoolGraph
 from stopwise.learners._auto.scale import Matrix, Scale
 from stopwise.learners._auto.stack import weigh
+from stopwise.learners._stored import require, sizes_of
 
 _TREES = 64
 _TRIED_SHARE = 0.5
@@ -145,6 +146,7 @@ class Auto(Learner):
 
     @staticmethod
     def restore(arrays: Arrays) -> Blend:
+        _check(arrays)
         rest = dict(arrays)
         return Blend(
             scale=Scale(rest.pop("knots"), rest.pop("slopes"), rest.pop("offset")),
@@ -153,6 +155,28 @@ class Auto(Learner):
             review=None,
             **rest,
         )
+
+
+def _check(arrays: Arrays) -> None:
+    """What the compiled kernels rely on. NumPy checks the rest as it goes."""
+    sizes = sizes_of(
+        arrays,
+        class_counts=(np.int64, "classes"),
+        knots=(np.float32, "knots width"),
+        slopes=(np.float32, "pieces width"),
+        offset=(np.float32, "width"),
+        nodes=(np.uint32, "nodes 4"),
+        roots=(np.uint32, "trees"),
+        linear=(np.float32, "terms seen"),
+        axes=(np.float32, "width axes"),
+        places=(np.float32, "axes landmarks"),
+    )
+    require(sizes["knots"] == sizes["pieces"] + 1, "shape of knots")
+    require(sizes["axes"] % 4 == 0 and 0 < sizes["landmarks"] < 2**15, "shape of places")
+    require(
+        arrays["landmark_scores"].shape == (sizes["landmarks"], sizes["seen"]), "shape of landmark_scores"
+    )
+    Forest(arrays["nodes"], arrays["roots"]).check(sizes["width"], sizes["seen"])
 
 
 def _rows_to_fit(labels: Indices) -> Indices:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from stopwise.core.jit import kernel
 from stopwise.core.pool import Indices
 from stopwise.learners._auto.scale import Matrix
+from stopwise.learners._stored import require, require_below
 
 Nodes = NDArray[np.uint32]
 
@@ -28,6 +29,16 @@ class Forest:
         _vote(self.nodes, self.roots, points, np.arange(len(points), dtype=np.uint32), votes)
         votes /= len(self.roots)
         return votes
+
+    def check(self, width: int, classes: int) -> None:
+        """Every walk must go down, and end at a leaf."""
+        column, _, left, label = self.nodes.T
+        own, count = np.arange(len(left)), len(left)
+        is_leaf = (left == own) & (self.nodes.view(np.float32)[:, 1] == np.inf)
+        require(len(self.roots) and (is_leaf | (left > own) & (left < count - 1)).all(), "nodes")
+        require_below(self.roots, count, "roots")
+        require_below(column, width, "columns in nodes")
+        require_below(label, classes, "classes in nodes")
 
 
 def grow(

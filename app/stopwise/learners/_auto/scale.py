@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from stopwise.core.jit import kernel
 from stopwise.core.pool import Indices
+from stopwise.learners._stored import require
 
 Matrix = NDArray[np.float32]
 
@@ -46,6 +47,7 @@ class Scale:
         return cls(knots, slopes / length, -rough.mean(axis=0) / length)
 
     def points(self, matrix: Matrix, rows: Indices) -> Matrix:
+        require(matrix.shape[1] == len(self.offset), "number of features")
         # Taking the rows here spares a second compilation for read-only matrices.
         return _bend(np.asarray(matrix[rows]), self.knots, self.slopes, self.offset)
 

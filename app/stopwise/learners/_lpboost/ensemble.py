@@ -10,6 +10,7 @@ from stopwise.core.jit import kernel
 from stopwise.core.pool import Features, Floats, Indices
 from stopwise.learners._lpboost.regions import ABSENT, MOST_DETECTIONS, PLACE, Bytes, Regions
 from stopwise.learners._lpboost.relations import in_direction
+from stopwise.learners._stored import require_below
 
 NONE = -1
 _NEGLIGIBLE = 1e-4
@@ -47,6 +48,7 @@ class Ensemble:
         return votes
 
     def fires(self, features: Features, rows: Indices, directions: int) -> NDArray[np.bool_]:
+        require_below(self.feature, features.matrix.shape[1], "feature")
         fires = _compare(features.matrix, rows, self.feature, self.threshold, self.above)
         geometric = np.flatnonzero(self.anchor != NONE).tolist()
         if geometric and (regions := Regions.of(features)):

@@ -12,8 +12,9 @@ from stopwise.core.learning import Learner
 from stopwise.core.pool import Arrays, Features, Floats, Indices
 from stopwise.learners._lpboost import voting
 from stopwise.learners._lpboost.boosting import Booster
-from stopwise.learners._lpboost.ensemble import Ensemble
+from stopwise.learners._lpboost.ensemble import NONE, Ensemble
 from stopwise.learners._lpboost.regions import Regions
+from stopwise.learners._stored import require_below, sizes_of
 
 SLACKS = (0.7, 0.4, 0.2, 0.08, 0.02)
 """Candidates for nu, as shares of the value above which always naming the larger class is optimal."""
@@ -122,8 +123,17 @@ class LPBoost(Learner):
 
     @staticmethod
     def restore(arrays: Arrays) -> Pairwise:
+        sizes_of(
+            arrays,
+            feature=(np.int64, "weak"),
+            threshold=(np.float32, "weak"),
+            above=(bool, "weak"),
+            anchor=(np.int64, "weak"),
+        )
         fields = [np.split(arrays[name], arrays["ends"][:-1]) for name in Ensemble.__annotations__]
         ensembles = [Ensemble(*parts) for parts in zip(*fields, strict=True)]
+        for anchor in (ensemble.anchor for ensemble in ensembles):
+            require_below(anchor[anchor != NONE], np.flatnonzero(anchor != NONE), "anchor")
         vote = voting.Vote(arrays["coefficients"], arrays["intercepts"], arrays["hard"])
         return Pairwise(arrays["pairs"], ensembles, vote, int(arrays["directions"].item()))
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from stopwise.core.jit import kernel
 from stopwise.core.pool import Features, Indices
+from stopwise.learners._stored import require
 
 Bytes = NDArray[np.int8]
 
@@ -45,6 +46,7 @@ class Regions:
         blocks = rows * len(self.widths) + kind
         starts, stops = self.region_offsets[blocks], self.region_offsets[blocks + 1]
         reference = self.references[feature, : self.widths[kind]].copy()
+        require(not ((stops - starts) % (PLACE + len(reference))).any(), "shape of references")
         return _detect(self.regions, starts, stops, reference, kind == COLOUR_TYPE, threshold)
 
 
