@@ -1,13 +1,21 @@
+import io
 import stat
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import count
 
 import pytest
 
 from stopwise.errors import StopwiseError
+from stopwise.server.jobs.worker import Worker
+from stopwise.server.service import additions
+from stopwise.server.service.sessions import Sessions
 from stopwise.server.settings import Settings
 from stopwise.server.store import backup
+from stopwise.server.store.blobs import Blobs
 from stopwise.server.store.context import AppContext
+from stopwise.server.store.manifest import Manifest
 from tests.helpers import Queue, as_csv, blobs, ok, upload
 from tests.servers import run, serving
 
@@ -67,3 +75,30 @@ def test_a_restore_that_cannot_be_whole_changes_nothing(database_url, tmp_path):
     with pytest.raises(StopwiseError, match="is missing"):
         backup.write(source, tmp_path / "holed.zip")
     assert not list(tmp_path.glob("*holed*"))
+
+
+@pytest.mark.parametrize("moment", [0, 5, 25])
+def test_a_backup_is_whole_whenever_items_are_added(app, session, tmp_path, moment):
+    seeds, reads = count(1), count()
+
+    def add_twice():
+        """That deletes the version before."""
+        for _ in range(2):
+            content = io.BytesIO(as_csv(blobs(5, seed=next(seeds))[0]))
+            additions.submit(app, "d", content, "more.csv", {})
+            assert Worker(app, "w").run_next("prepare")
+
+    class Busy(Blobs):
+        def path(self, key):
+            if next(reads) == moment:
+                add_twice()
+            return super().path(key)
+
+    add_twice()
+    backup.write(replace(app, blobs=Busy(tmp_path / "blobs")), tmp_path / "all.zip")
+    assert next(seeds) == 5
+    target = AppContext.open(Settings(data_dir=tmp_path / "target"))
+    backup.restore(target, tmp_path / "all.zip")
+    with target.database.read() as connection:
+        pool = Manifest.of_queue(connection, session.id).open_pool(target.blobs)
+    assert len(pool.features) == len(Sessions(target).get("q").items) in (30, 40)

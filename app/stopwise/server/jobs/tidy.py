@@ -6,6 +6,7 @@ from pathlib import Path
 from stat import S_ISREG
 
 from stopwise.server.store import cleanup
+from stopwise.server.store.blobs import find
 from stopwise.server.store.context import AppContext
 
 KEEP_SECONDS = 3_600
@@ -24,7 +25,7 @@ def tidy(app: AppContext, keep_seconds: float = KEEP_SECONDS) -> None:
 def _prune_cache(folder: Path, room: int, cutoff: float) -> None:
     """Files go after a week unused, or sooner, oldest first, to fit. None used since `cutoff` does."""
     files = []
-    for path in folder.rglob("*"):
+    for path in find(folder, "**"):
         with suppress(FileNotFoundError):
             if S_ISREG((about := path.stat()).st_mode):
                 files.append((max(about.st_atime, about.st_mtime), about.st_size, path))

@@ -8,6 +8,8 @@ import os
 import shutil
 import tempfile
 import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -18,12 +20,12 @@ from sqlalchemy import JSON, Connection, LargeBinary, MetaData, Table, select, u
 
 from stopwise.errors import Conflict, InvalidInput, NotFound
 from stopwise.server.store import migrate, tables
-from stopwise.server.store.blobs import KEY, owner_of
+from stopwise.server.store.blobs import KEY, allow_many_files, owner_of
 from stopwise.server.store.context import AppContext
 
 FORMAT = 1
 _PASSING = {"tasks", "shards", "workers", "alembic_version"}
-_BLOB_OWNERS = {"datasets", "additions", "queues"}
+_BLOB_OWNERS = ("datasets", "additions", "queues")
 _ROWS_AT_ONCE = 2_000
 
 
@@ -40,11 +42,7 @@ def write(app: AppContext, path: Path) -> Contents:
     """Of one moment, while the service runs. The file is private, and appears whole or not at all."""
     with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.") as draft:
         with ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-            with app.database.snapshot() as connection:
-                contents, owners, named = _write_tables(connection, archive)
-            contents.blobs = sorted({key for key in app.blobs.listing() if owner_of(key) in owners} | named)
-            for key in contents.blobs:
-                _write_blob(app, archive, key)
+            contents = _write_moment(app, archive)
             archive.writestr("backup.json", msgspec.json.encode(contents))
         draft.flush()
         os.fsync(draft.fileno())
@@ -73,44 +71,85 @@ def restore(app: AppContext, path: Path) -> Contents:
     return contents
 
 
-def _write_tables(connection: Connection, archive: ZipFile) -> tuple[Contents, set[str], set[str]]:
-    """Also gives the owners of blobs, and the keys that their rows name."""
-    revision = migrate.check(connection)
-    if not revision:
-        raise NotFound(
-            "no_database", "There is nothing to back up. Check STOPWISE_DATABASE_URL or --data-dir."
-        )
-    contents, owners, named = Contents(revision, {}, []), set(), set()
-    encoder = msgspec.json.Encoder()
+def _write_moment(app: AppContext, archive: ZipFile) -> Contents:
+    """An addition or a deletion may remove any file meanwhile, but one that is open stays readable."""
+    allow_many_files()
+    missed: set[str] = set()
+    while True:
+        with ExitStack() as stack:
+            with app.database.snapshot() as connection:
+                revision, files = _revision(connection), {}
+                try:
+                    for key in _needed_blobs(connection):
+                        files[key] = stack.enter_context(app.blobs.path(key).open("rb"))
+                except FileNotFoundError:
+                    # A file goes only after its row, so one that a later moment still names is lost.
+                    if key in missed:
+                        raise _lost(key) from None
+                    missed.add(key)
+                    continue
+                rows, owners = _write_tables(connection, archive)
+            keys = [_write_blob(archive, key, file) for key, file in files.items()]
+        # Their other files, such as the marks that protect them from tidying.
+        for key in sorted(app.blobs.listing().keys() - files.keys()):
+            if owner_of(key) in owners:
+                with suppress(FileNotFoundError), app.blobs.path(key).open("rb") as file:
+                    keys.append(_write_blob(archive, key, file))
+        return Contents(revision, rows, keys)
+
+
+def _revision(connection: Connection) -> str:
+    if revision := migrate.check(connection):
+        return revision
+    raise NotFound("no_database", "There is nothing to back up. Check STOPWISE_DATABASE_URL or --data-dir.")
+
+
+def _needed_blobs(connection: Connection) -> Iterator[str]:
+    """Those that go soonest come first. It asks only for columns that every revision has."""
+    datasets, additions, events = tables.datasets.c, tables.additions.c, tables.events.c
+    found = connection.execute(select(datasets.upload, datasets.manifest)).all()
+    added = connection.execute(select(additions.id, additions.digest, additions.added, additions.error)).all()
+    yield from (f"{row.id}/{row.digest}" for row in added if row.added is None and not row.error)
+    owners = {owner_of(row.upload) for row in found} | {row.id for row in added}
+    yield from _keys_in(msgspec.json.encode([tuple(row) for row in found]).decode(), owners)
+    with_model = select(events.queue_id, events.body).where(events.body.contains('"model":"'))
+    for queue_id, body in connection.execute(with_model).all():
+        yield from _keys_in(body, {queue_id})
+
+
+def _keys_in(text: str, owners: set[str]) -> set[str]:
+    return {key[0] for key in KEY.finditer(text) if key[1] in owners}
+
+
+def _lost(key: str) -> Conflict:
+    return Conflict(
+        "blob_missing", f"The file {key} is missing. Check STOPWISE_DATA_DIR and STOPWISE_BLOB_URL."
+    )
+
+
+def _write_tables(connection: Connection, archive: ZipFile) -> tuple[dict[str, int], set[str]]:
+    """Gives the number of rows by table, and the owners of blobs."""
+    counts, owners, encoder = {}, set(), msgspec.json.Encoder()
     for table in _schema(connection).sorted_tables:
         if table.name in _PASSING:
             continue
-        contents.rows[table.name] = 0
+        counts[table.name] = 0
         found = connection.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE))
         columns = [str(name) for name in table.c.keys()]  # noqa: SIM118
         with archive.open(f"tables/{table.name}.jsonl", "w", force_zip64=True) as file:
             for rows in found.partitions():
-                lines = encoder.encode_lines([dict(zip(columns, row, strict=True)) for row in rows])
-                file.write(lines)
-                contents.rows[table.name] += len(rows)
+                file.write(encoder.encode_lines([dict(zip(columns, row, strict=True)) for row in rows]))
+                counts[table.name] += len(rows)
                 if table.name in _BLOB_OWNERS:
                     owners |= {row.id for row in rows}
-                    named |= {key[0] for key in KEY.finditer(lines.decode())}
-    return contents, owners, {key for key in named if owner_of(key) in owners}
+    return counts, owners
 
 
-def _write_blob(app: AppContext, archive: ZipFile, key: str) -> None:
-    try:
-        source = app.blobs.path(key).open("rb")
-    except FileNotFoundError:
-        raise Conflict(
-            "blob_missing",
-            f"The file {key} is missing. If a data set was just deleted, run this again; "
-            "if not, check STOPWISE_DATA_DIR and STOPWISE_BLOB_URL.",
-        ) from None
+def _write_blob(archive: ZipFile, key: str, source: IO[bytes]) -> str:
     # Not compressed: arrays of floats and pictures would barely shrink.
-    with source, archive.open(ZipInfo(f"blobs/{key}"), "w", force_zip64=True) as file:
+    with archive.open(ZipInfo(f"blobs/{key}"), "w", force_zip64=True) as file:
         shutil.copyfileobj(source, file, 2**20)
+    return key
 
 
 def _restore_tables(connection: Connection, archive: ZipFile, contents: Contents) -> None:

@@ -1,8 +1,10 @@
 """Large, immutable things. A key is `OWNER/SHA-256`, and a blob goes when its data set or task does."""
 
+import glob
 import hashlib
 import os
 import re
+import resource
 import shutil
 import tempfile
 from collections.abc import Callable, Mapping
@@ -69,7 +71,7 @@ class Blobs:
     def listing(self) -> dict[str, float]:
         """When each blob was written, by key."""
         times = {}
-        for path in self._folder.glob("*/*"):
+        for path in find(self._folder, "*/*"):
             with suppress(FileNotFoundError):
                 if KEY.fullmatch(key := f"{path.parent.name}/{path.name}"):
                     times[key] = path.stat().st_mtime
@@ -87,14 +89,28 @@ class Blobs:
         }
         for owner in set(map(owner_of, listing)) - needed - spared:
             self.delete(owner)
-        for draft in self._folder.glob("*/tmp*/blob"):
+        for draft in find(self._folder, "*/tmp*/blob"):
             with suppress(FileNotFoundError):
                 if draft.stat().st_mtime < written_before:
                     shutil.rmtree(draft.parent)
-        for home in self._folder.glob("*"):
+        for home in find(self._folder, "*"):
             with suppress(OSError):  # Only an empty one can go.
                 if home.stat().st_mtime < written_before:
                     home.rmdir()
+
+
+def allow_many_files() -> None:
+    """Each mapped array holds a file open, and a hundred queues pass the usual limit of 1,024."""
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):
+        wanted = 65_536 if most == resource.RLIM_INFINITY else most
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, wanted), most))
+
+
+def find(folder: Path, pattern: str) -> list[Path]:
+    """Unlike `Path.glob`, this does not fail on a folder that is deleted meanwhile."""
+    found = glob.glob(pattern, root_dir=folder, recursive=True, include_hidden=True)  # noqa: PTH207
+    return [folder / name for name in found]
 
 
 def owner_of(key: str) -> str:

@@ -32,6 +32,11 @@ _SESSION = """
     SET default_transaction_isolation = 'read committed';
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
 """
+# It locks no row, and may wait for a download.
+_SNAPSHOT = (
+    "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
+    "SET LOCAL idle_in_transaction_session_timeout = 0",
+)
 
 
 class Database:
@@ -60,8 +65,8 @@ class Database:
     def snapshot(self) -> Iterator[Connection]:
         """Reads that all see one moment, and hold up no writer."""
         with self.engine.connect() as connection:
-            isolate = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
-            connection.exec_driver_sql("BEGIN" if self.is_embedded else isolate)
+            for statement in ["BEGIN"] if self.is_embedded else _SNAPSHOT:
+                connection.exec_driver_sql(statement)
             yield connection
 
     def close(self) -> None:
