@@ -1,7 +1,9 @@
 """What needs no Label Studio. The whole loop is in real_label_studio.py."""
 
+import httpx
 import pytest
 
+from stopwise.connectors.label_studio.api import Studio
 from stopwise.connectors.label_studio.form import UNNAMEABLE, Form
 from stopwise.contract.labelling import Item
 from stopwise.errors import InvalidInput
@@ -49,3 +51,14 @@ def test_a_handover_credits_the_person_and_keeps_the_budget(new_queue, http):
     _, bob = ok(http.get(f"{queue.path}/annotators"))["annotators"]
     assert (bob["name"], bob["labels"]) == ("bob", 1)
     assert bob["seconds_per_label"] >= 7
+
+
+@pytest.mark.parametrize("count", [0, 3, 7])
+def test_every_task_is_read_from_a_server_that_caps_its_pages(count):
+    def capped(request):
+        page = list(range(count))[3 * (int(request.url.params["page"]) - 1) :][:3]
+        return httpx.Response(200, json=page) if page else httpx.Response(404)
+
+    studio = Studio("http://localhost", "token")
+    studio._http = httpx.Client(base_url=studio.url, transport=httpx.MockTransport(capped))
+    assert [task for page in studio.tasks(1, 200) for task in page] == list(range(count))

@@ -10,15 +10,18 @@ from uuid import uuid4
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
-from sqlalchemy import CheckConstraint, exc, inspect, select, text
+from sqlalchemy import CheckConstraint, Engine, event, exc, inspect, select, text
 
-from stopwise.contract.datasets import ReadOptions
+from stopwise.contract.queues import QueueChange
 from stopwise.contract.spec import QueueSpec
 from stopwise.errors import Conflict
 from stopwise.queues.events import Answered, Paused
+from stopwise.server.jobs.context import TrainingContexts
+from stopwise.server.jobs.shards import ShardJobs
 from stopwise.server.jobs.tidy import tidy
 from stopwise.server.jobs.worker import Worker
-from stopwise.server.service import datasets, queues, tasks
+from stopwise.server.service import metrics, queues, status, tasks
+from stopwise.server.service.session import QueueSession
 from stopwise.server.service.sessions import Sessions
 from stopwise.server.settings import Settings
 from stopwise.server.store import job_queue, log, migrate, tables
@@ -26,27 +29,6 @@ from stopwise.server.store.context import AppContext
 from stopwise.server.store.database import Database
 from stopwise.server.store.tasks import Predict
 from tests.helpers import CLASSES, as_csv, blobs
-
-
-@pytest.fixture
-def empty(database_url, tmp_path):
-    app = AppContext.open(Settings(data_dir=tmp_path, database_url=database_url, cache_bytes=250))
-    yield app
-    app.database.close()
-
-
-@pytest.fixture
-def app(empty):
-    migrate.migrate(empty.database)
-    return empty
-
-
-@pytest.fixture
-def session(app):
-    datasets.upload(app, "d", io.BytesIO(as_csv(blobs(20)[0])), "d.csv", ReadOptions())
-    Worker(app, "w").run_next("prepare")
-    queues.create(app, "q", QueueSpec(dataset="d", classes=CLASSES, gamma=0.01))
-    return Sessions(app).get("q")
 
 
 def write(app, step, *arguments):
@@ -161,9 +143,91 @@ def test_a_start_with_another_database_deletes_no_data_set(app, session, tmp_pat
 
 
 def test_the_cache_keeps_what_was_used_last(app, tmp_path):
-    (cache := tmp_path / "cache").mkdir()
+    (cache := tmp_path / "cache").mkdir(exist_ok=True)
     for hours, size in {0: 100, 2: 100, 3: 100, 200: 0}.items():
         (cache / str(hours)).write_bytes(bytes(size))
         os.utime(cache / str(hours), (time.time() - hours * 3_600,) * 2)
     tidy(app)
     assert {path.name for path in cache.iterdir()} == {"0", "2"}
+
+
+def test_a_job_that_kills_workers_rests_longer_each_time(app):
+    write(app, job_queue.add, "retrain", "q")
+    rests = []
+    for _ in range(12):
+        write(app, job_queue.extend, write(app, job_queue.claim, "retrain", "w"))
+        write(app, job_queue.release_all, "w", "retrain")
+        rests.append(write(app, job_queue.seconds_until_due, "retrain"))
+        write(app, lambda connection: connection.execute(tables.jobs.update().values(ready_at=0)))
+    assert max(rests[:2]) <= 0 < rests[2] < rests[3] < rests[4] < rests[-1] < 1_000
+    write(app, job_queue.finish, write(app, job_queue.claim, "retrain", "w"))
+    write(app, job_queue.request, ["retrain"], "q")
+    assert write(app, job_queue.claim, "retrain", "w").deaths == 0
+
+
+def test_tidy_spares_the_shards_of_a_running_upload(app, session):
+    for name in "vw":
+        Worker(app, name).heartbeat()
+    with ShardJobs(
+        app, write(app, lambda connection: connection.scalar(select(tables.datasets.c.id)))
+    ) as jobs:
+        jobs.start()
+        tidy(app, keep_seconds=-1)
+        assert write(app, job_queue.count_due)["prepare"] == 1
+
+
+def test_a_kept_sampler_follows_the_settings(app, session):
+    contexts = TrainingContexts(app)
+    for gamma in (0.1, 0.2):
+        queues.change(session, QueueChange(gamma=gamma))
+        context = contexts.get(session.id)
+        context.engine.next_step(context.state, 0)
+        assert context.engine.sampler.spec.gamma == gamma
+
+
+@pytest.mark.parametrize("step", ["__init__", "read"])
+def test_a_queue_that_is_deleted_during_a_listing_is_left_out(app, session, monkeypatch, step):
+    queues.create(app, "r", QueueSpec(dataset="d", classes=CLASSES, gamma=0.01))
+    original = getattr(QueueSession, step)
+
+    def delete_first(*arguments):
+        queues.remove(session)
+        return original(*arguments)
+
+    monkeypatch.setattr(QueueSession, step, delete_first)
+    text = metrics.exposition(Sessions(app), None).decode()
+    assert ('queue="q"' in text, 'queue="r"' in text) == (False, True)
+
+
+def test_a_listing_asks_the_database_as_little_for_many_queues_as_for_one(app, session):
+    def statements():
+        status.of_all(sessions)
+        sessions.prune()
+        asked = []
+        event.listen(Engine, "before_execute", note := lambda *_: asked.append(1))
+        status.of_all(sessions)
+        event.remove(Engine, "before_execute", note)
+        return len(asked)
+
+    sessions = Sessions(app)
+    for_one = statements()
+    with app.database.write() as connection:
+        (row,) = connection.execute(select(tables.queues)).mappings()
+        connection.execute(
+            tables.queues.insert(), [{**row, "id": str(n), "name": str(n)} for n in range(520)]
+        )
+    assert statements() == for_one
+
+
+@pytest.mark.parametrize("encoding", ["SQL_ASCII", "LATIN1"])
+def test_a_database_holds_any_text_or_is_refused(postgresql, encoding):
+    postgresql.execute(f"CREATE DATABASE {encoding} ENCODING {encoding} TEMPLATE template0")
+    with closing(Database(f"{postgresql.address}/{encoding.lower()}")) as database:
+        if encoding == "LATIN1":
+            with pytest.raises(Conflict, match="UTF8"):
+                migrate.migrate(database)
+            return
+        migrate.migrate(database)
+        with database.write() as connection:
+            job_queue.heartbeat(connection, "猫", {"é": 1})
+            assert job_queue.live_workers(connection) == {"猫": {"é": 1}}

@@ -10,7 +10,7 @@ from redis import Redis
 
 from tests.helpers import Queue, as_csv, blobs, ok, problem, upload
 from tests.servers import run, serving, working
-from tests.stores import PASSWORD, S3, children, eventually
+from tests.stores import PASSWORD, children, eventually
 from tests.vision.pictures import scenes, zipped
 
 
@@ -19,14 +19,6 @@ def consumer(worker, kind):
         return Path(f"/proc/{pid}/cmdline").read_text().endswith(f"{kind}\0")
 
     return eventually(lambda: next(filter(is_it, children(worker.process.pid)), None))
-
-
-@pytest.fixture
-def s3(monkeypatch):
-    with S3() as running:
-        for name, value in running.variables.items():
-            monkeypatch.setenv(name, value)
-        yield running
 
 
 def test_workers_come_stall_and_go(postgresql, redis, tmp_path):

@@ -5,8 +5,8 @@ import signal
 import sys
 
 from stopwise.server import logs
-from stopwise.server.jobs.loop import repeat
 from stopwise.server.jobs.tidy import tidy
+from stopwise.server.repeat import repeat
 from stopwise.server.settings import Settings
 from stopwise.server.store.blobs import allow_many_files
 from stopwise.server.store.context import AppContext, Wake, plain_failures

@@ -1,4 +1,4 @@
-"""Events' formats, reviewers' tokens, and shards."""
+"""Events' formats, reviewers' tokens, shards, and a count of the workers that died on a job."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -10,6 +10,7 @@ down_revision = "0001"
 def upgrade() -> None:
     op.add_column("events", sa.Column("format", sa.Integer(), nullable=False, server_default="1"))
     op.add_column("tokens", sa.Column("reviewer", sa.Boolean(), nullable=False, server_default=sa.false()))
+    op.add_column("jobs", sa.Column("deaths", sa.Integer(), nullable=False, server_default="0"))
     op.drop_column("queues", "measured")
     op.create_table(
         "shards",

@@ -39,9 +39,9 @@ class Studio:
                 tasks = self.call("GET", f"projects/{project}/tasks/", page=page, page_size=size)
             except NotFound:  # Its way to say that the page is empty.
                 return
-            yield tasks
-            if len(tasks) < size:
+            if not tasks:  # A short page need not be the last, since the server may cap the size.
                 return
+            yield tasks
 
     def email(self, user: int | None) -> str:
         if user and user not in self._emails:

@@ -54,6 +54,10 @@ def respond(error: Exception) -> Response:
         case BlobsUnreachable():
             logger.warning("%s", error)
             status, code, detail = 503, "blobs_unavailable", "The file store failed. Send this again later."
+        case FileNotFoundError():
+            logger.warning("A stored file is missing: %s", error)
+            status, code = 503, "blob_missing"
+            detail = "A stored file is missing. If this lasts, check STOPWISE_DATA_DIR and STOPWISE_BLOB_URL."
         case database.Refused():
             logger.warning("The database refused a write: %s", database.cause(error))
             status, code = 409, "changed_meanwhile"

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
 from stopwise.errors import StopwiseError
+from stopwise.server.repeat import repeat
 from stopwise.server.service import tasks
 from stopwise.server.service.session import QueueSession
 from stopwise.server.service.sessions import Sessions
@@ -16,12 +17,14 @@ from stopwise.server.store.tasks import Task
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+_PRUNE_SECONDS = 2
 
 
 class Runtime:
     def __init__(self, app: AppContext) -> None:
         self.app = app
         self.sessions = Sessions(app)
+        repeat(self.sessions.prune, _PRUNE_SECONDS)
         self._threads = ThreadPoolExecutor(64)
         self._watches: dict[tuple[str, int], asyncio.Task[object]] = {}
 

@@ -1,11 +1,14 @@
 """What a worker keeps of a queue between jobs. It only saves time: any worker can take any job."""
 
+import gc
+import time
+
 from stopwise.core.engine import Engine
 from stopwise.core.learning import Training
 from stopwise.goals import goal_of
 from stopwise.queues.events import Event
 from stopwise.queues.versions import Inputs
-from stopwise.server.store import job_queue, log
+from stopwise.server.store import job_queue, log, queues
 from stopwise.server.store.context import AppContext
 from stopwise.server.store.database import Connection
 from stopwise.server.store.replica import Replica
@@ -15,6 +18,7 @@ _MOST_CELLS = 100_000_000
 _REST_PER_LABEL = 0.0004
 """Under half of what the quickest answer takes, so a rest cannot use up the lag that a queue allows."""
 LONGEST_REST = 0.03
+_LOOK_SECONDS = 2
 
 
 class TrainingContext:
@@ -65,6 +69,7 @@ class TrainingContexts:
     def __init__(self, app: AppContext) -> None:
         self.app = app
         self._kept: dict[str, TrainingContext] = {}
+        self._looked_at = 0.0
 
     def get(self, queue_id: str) -> TrainingContext:
         """Caught up with the log."""
@@ -76,6 +81,18 @@ class TrainingContexts:
         self._kept[queue_id] = context
         context.catch_up()
         return context
+
+    def forget_deleted(self) -> None:
+        """The disk gets a deleted file's space back only when no process has it mapped."""
+        if not self._kept or time.monotonic() < self._looked_at + _LOOK_SECONDS:
+            return
+        self._looked_at = time.monotonic()
+        with self.app.database.read() as connection:
+            deleted = self._kept.keys() - queues.ids(connection)
+        for queue_id in deleted:
+            del self._kept[queue_id]
+        if deleted:
+            gc.collect()  # Methods refer to themselves, and an idle process would never collect them.
 
     def clear(self) -> None:
         self._kept.clear()

@@ -1,26 +1,24 @@
 """What every worker process does, however it is woken: run due jobs, sweep, and show signs of life."""
 
 import fcntl
-import logging
 import os
 import socket
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import NoReturn
 
 from stopwise.server.jobs.context import LONGEST_REST
 from stopwise.server.jobs.worker import Worker
+from stopwise.server.repeat import repeat, surviving
 from stopwise.server.store.context import AppContext
-from stopwise.server.store.database import FAILURES, cause
 from stopwise.server.store.job_queue import JobKind
 
 SWEEP_SECONDS = 1.0
 HEARTBEAT_SECONDS = 2.0
-logger = logging.getLogger(__name__)
 
 
 class WorkerLoop:
@@ -45,15 +43,16 @@ class WorkerLoop:
     def _run_due(self, kind: JobKind) -> tuple[bool, float]:
         """Whether any job was due, and the seconds until the next is."""
         ran, wait = False, SWEEP_SECONDS
-        with self._turns[kind], _surviving():
+        with self._turns[kind], surviving():
             while (wait := self._worker.seconds_until_due(kind)) <= 0 and self._worker.run_next(kind):
                 ran = True
+            self._worker.contexts[kind].forget_deleted()
         return ran, max(wait, 0.001)
 
     def end(self) -> NoReturn:
         """Jobs publish atomically, so none needs to finish."""
         threading.Timer(2, os._exit, [0]).start()
-        with _surviving():
+        with surviving():
             self._worker.sign_off()
         os._exit(0)
 
@@ -68,28 +67,6 @@ class WorkerLoop:
             due.clear()
             ran, wait = self._run_due(kind)
             pause = 0.01 if ran and not was_woken else min(pause * 1.25 + 0.001, SWEEP_SECONDS)
-
-
-def repeat(step: Callable[[], object], seconds: float) -> None:
-    def loop() -> None:
-        while True:
-            with _surviving():
-                step()
-            time.sleep(seconds)
-
-    threading.Thread(target=loop, daemon=True).start()
-
-
-@contextmanager
-def _surviving() -> Iterator[None]:
-    try:
-        yield
-    except FAILURES as failure:
-        logger.warning("The database failed, and will be tried again: %s", cause(failure))
-        time.sleep(0.5)
-    except Exception:
-        logger.exception("A worker's step failed, and will be tried again")
-        time.sleep(0.5)
 
 
 def _free_name(data_dir: Path, role: str) -> str:

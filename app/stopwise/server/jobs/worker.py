@@ -1,13 +1,20 @@
 """Claims due jobs, runs them, and records how they went."""
 
+import json
 import logging
 import pkgutil
+import signal
+import subprocess
+import sys
+import threading
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from stopwise.errors import StopwiseError, Unavailable
 from stopwise.server.jobs.context import TrainingContexts
+from stopwise.server.repeat import surviving
 from stopwise.server.store import job_queue
 from stopwise.server.store.context import AppContext
 from stopwise.server.store.database import FAILURES
@@ -26,6 +33,7 @@ _JOBS = {
 # Someone is waiting for these, so a failure ends them. A queue's own jobs are tried until they work.
 _GIVE_UP = {"task": "stopwise.server.jobs.tasks:give_up", "prepare": "stopwise.server.jobs.prepare:give_up"}
 _MOST_ATTEMPTS = 5
+_DYING = "Workers keep dying on this job. They may need more memory."
 
 
 class Worker:
@@ -34,8 +42,9 @@ class Worker:
     def __init__(self, app: AppContext, name: str, kinds: Sequence[JobKind] = JOB_KINDS) -> None:
         self.app = app
         self.name = name
-        self._contexts = {kind: TrainingContexts(app) for kind in kinds}
-        self._running: dict[JobKind, Claim] = {}
+        self.contexts = {kind: TrainingContexts(app) for kind in kinds}
+        self._held: set[Claim] = set()
+        self._one_suspect = threading.Lock()
         # Kinds for which the database may hold a claim in this name that nobody is working on.
         self._in_doubt = set(kinds)
         self._totals = {kind: Counter(runs=0, failures=0, microseconds=0) for kind in kinds}
@@ -55,15 +64,17 @@ class Worker:
             if is_in_doubt:
                 job_queue.release_all(connection, self.name, kind)
             claim = job_queue.claim(connection, kind, self.name)
-        if claim:
-            self._timed(claim)
+        if claim and claim.is_suspect:
+            self._aside(self._run_alone, claim)
+        elif claim:
+            self._holding(self.run, claim)
         self._in_doubt.remove(kind)
         return claim is not None
 
     def heartbeat(self) -> None:
         """Call every few seconds, also while jobs run."""
         # A row at a time, since a request locks a queue's two jobs in an order of its own.
-        for claim in list(self._running.values()):
+        for claim in self._held.copy():
             with self.app.database.write() as connection:
                 job_queue.extend(connection, claim)
         with self.app.database.write() as connection:
@@ -71,38 +82,67 @@ class Worker:
 
     def sign_off(self) -> None:
         """Hand running jobs on to other workers. Call just before the process ends."""
-        for kind in list(self._running):
-            with self.app.database.write() as connection:
-                job_queue.release_all(connection, self.name, kind)
+        for claim in self._held.copy():
+            with suppress(ClaimLost), self.app.database.write() as connection:
+                job_queue.hand_back(connection, claim)
         with self.app.database.write() as connection:
             job_queue.sign_off(connection, self.name)
 
-    def _timed(self, claim: Claim) -> None:
-        self._running[claim.kind], started = claim, time.perf_counter()
-        try:
-            self._run(claim)
-        except (ClaimLost, QueueGone):
-            logger.info("A %s job was taken over or deleted", claim.kind)
-        finally:
-            del self._running[claim.kind]
-            self._totals[claim.kind].update(runs=1, microseconds=round((time.perf_counter() - started) * 1e6))
-
-    def _run(self, claim: Claim) -> None:
+    def run(self, claim: Claim) -> None:
         try:
             if claim.kind in _GIVE_UP and claim.attempts > _MOST_ATTEMPTS:
-                raise Unavailable("job_failed", "Workers keep dying on this job. They may need more memory.")
-            pkgutil.resolve_name(_JOBS[claim.kind])(self._contexts[claim.kind], claim)
+                raise Unavailable("job_failed", _DYING)
+            pkgutil.resolve_name(_JOBS[claim.kind])(self.contexts[claim.kind], claim)
         except ClaimLost:
             raise
         except Exception as error:
             self._fail(claim, error)
+
+    def _holding(self, work: Callable[[Claim], None], claim: Claim) -> None:
+        self._held.add(claim)
+        started = time.perf_counter()
+        try:
+            work(claim)
+        except (ClaimLost, QueueGone):
+            logger.info("A %s job was taken over or deleted", claim.kind)
+        finally:
+            self._held.remove(claim)
+            self._totals[claim.kind].update(runs=1, microseconds=round((time.perf_counter() - started) * 1e6))
+
+    def _aside(self, work: Callable[[Claim], None], claim: Claim) -> None:
+        """While other jobs of its kind go on."""
+
+        def attempt() -> None:
+            with surviving():
+                self._holding(work, claim)
+
+        threading.Thread(target=attempt, daemon=True).start()
+
+    def _run_alone(self, claim: Claim) -> None:
+        with self.app.database.write() as connection:
+            job_queue.extend(connection, claim, _DYING)
+        # It ends when its standard input closes, so it cannot outlive this process.
+        command = [sys.executable, "-P", "-m", "stopwise_workers.alone", json.dumps(claim)]
+        with self._one_suspect, subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+            code = process.wait()
+        if not code:
+            return
+        ending = f"was killed by {signal.Signals(-code).name}" if code < 0 else f"ended with code {code}"
+        detail = f"The {claim.kind} job {ending}. {_DYING}"
+        logger.error("%s", detail, extra={"fields": {"subject": claim.subject}})
+        self._totals[claim.kind]["failures"] += 1
+        if claim.kind in _GIVE_UP:
+            self._fail(claim, Unavailable("job_failed", detail))
+        else:
+            with self.app.database.write() as connection:
+                job_queue.extend(connection, claim, detail)  # Left to lapse, which counts one more death.
 
     def _fail(self, claim: Claim, error: Exception) -> None:
         may_pass = isinstance(error, (*FAILURES, OSError)) and claim.attempts < _MOST_ATTEMPTS
         if not isinstance(error, StopwiseError):
             logger.exception("A %s job failed", claim.kind, extra={"fields": {"subject": claim.subject}})
             self._totals[claim.kind]["failures"] += 1
-            self._contexts[claim.kind].clear()
+            self.contexts[claim.kind].clear()
             error = Unavailable("job_failed", f"The {claim.kind} job failed: {_headline(error)}")
         if claim.kind in _GIVE_UP and not may_pass:
             pkgutil.resolve_name(_GIVE_UP[claim.kind])(self.app, claim, error)

@@ -10,14 +10,17 @@ import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stopwise.core.pool import Arrays
 
 KEY = re.compile(r"([0-9a-f]{32})/[0-9a-f]{64}")
 _KEEP = b"This belongs to a data set."
+_SMALL_BYTES = 16_384
+"""Not worth a map and an open file, of which a process can have only so many."""
 
 
 class BlobsUnreachable(OSError):
@@ -61,9 +64,7 @@ class Blobs:
         return self._folder / key
 
     def arrays(self, keys: Mapping[str, str]) -> Arrays:
-        """Mapped, so that processes share them and touch only what they read."""
-        # Copy-on-write maps look writable to Numba, which then compiles each kernel only once.
-        return {name: np.asarray(np.load(self.path(key), mmap_mode="c")) for name, key in keys.items()}
+        return {name: _array(self.path(key)) for name, key in keys.items()}
 
     def delete(self, owner: str) -> None:
         shutil.rmtree(self._folder / owner, ignore_errors=True)
@@ -119,6 +120,12 @@ def owner_of(key: str) -> str:
 
 def digest_of(key: str) -> str:
     return key.rpartition("/")[2]
+
+
+def _array(path: Path) -> NDArray[Any]:
+    """A large one is mapped, so that processes share it and touch only what they read."""
+    # Copy-on-write maps look writable to Numba, which then compiles each kernel only once.
+    return np.asarray(np.load(path, mmap_mode="c" if path.stat().st_size > _SMALL_BYTES else None))
 
 
 def _sync_folder(folder: Path) -> None:

@@ -15,7 +15,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from stopwise.server.store.private import close_to_others
 
-__all__ = ["FAILURES", "Connection", "Database", "Refused", "cause", "insert"]
+__all__ = ["FAILURES", "Connection", "Database", "Refused", "cause", "holds_any_text", "insert"]
 
 FAILURES = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError, exc.InternalError)
 """What is raised when the database is down, full, read-only or too busy. Trying again may work."""
@@ -100,6 +100,13 @@ def insert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.I
     return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
 
 
+def holds_any_text(connection: Connection) -> bool:
+    """SQL_ASCII stores bytes as they come."""
+    if connection.dialect.name == "sqlite":
+        return True
+    return connection.exec_driver_sql("SHOW server_encoding").scalar() in ("UTF8", "SQL_ASCII")
+
+
 def cause(failure: Exception) -> str:
     """The driver's own first line, which quotes neither SQL nor a password."""
     return " ".join(str(getattr(failure, "orig", failure)).partition("\n")[0].split())
@@ -130,7 +137,9 @@ def _sqlite(url: str, synced: bool) -> Engine:
 def _postgresql(url: str, **options: Any) -> Engine:
     given = make_url(url).set(drivername="postgresql+psycopg")
     engine = create_engine(
-        given.set(query={**_TIMEOUTS, "application_name": "stopwise", **given.query}),
+        given.set(
+            query={**_TIMEOUTS, "application_name": "stopwise", **given.query, "client_encoding": "utf8"}
+        ),
         pool_size=_POOL_SIZE,
         max_overflow=0,
         pool_use_lifo=True,

@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from msgspec import Struct, convert, to_builtins
-from sqlalchemy import ColumnElement, Connection, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, delete, select, update
 
 from stopwise.contract.datasets import Dataset, ReadOptions
 from stopwise.server.store import job_queue
@@ -71,8 +71,8 @@ def lock(connection: Connection, name: str) -> Upload | None:
 
 
 def in_format(connection: Connection, format: int) -> list[Upload]:
-    stored = datasets.c.manifest["format"].as_integer()
-    return _uploads(connection, datasets.c.manifest.is_not(None), func.coalesce(stored, 1) == format)
+    ready = _uploads(connection, datasets.c.manifest.is_not(None))
+    return [upload for upload in ready if upload.manifest and upload.manifest.get("format", 1) == format]
 
 
 def summaries(connection: Connection, name: str | None = None) -> list[Dataset]:
@@ -94,10 +94,10 @@ def report(connection: Connection, dataset_id: str, summary: Dataset) -> None:
 
 def remove(connection: Connection, name: str, *, only_failed: bool) -> list[str]:
     """Gives the owners of its blobs, and none if nothing was deleted."""
+    if only_failed and not ((found := lock(connection, name)) and found.dataset.state == "failed"):
+        return []
     added = connection.scalars(select(additions.c.id).join(datasets).where(datasets.c.name == name)).all()
     statement = delete(datasets).where(datasets.c.name == name).returning(datasets.c.id)
-    if only_failed:
-        statement = statement.where(datasets.c.summary["state"].as_string() == "failed")
     if not (deleted := connection.scalar(statement)):
         return []
     job_queue.remove(connection, [deleted])

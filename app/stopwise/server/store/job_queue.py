@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
-from sqlalchemy import Connection, bindparam, delete, func, select, update
+from sqlalchemy import Connection, bindparam, case, delete, func, select, update
 
 from stopwise.server.store.database import insert
 from stopwise.server.store.tables import jobs, workers
@@ -16,6 +16,9 @@ QUEUE_JOBS: tuple[JobKind, ...] = ("retrain", "assess")
 """What labelling needs."""
 CLAIM_SECONDS = 15.0
 """A claim, and the belief that a worker is alive, last this long after its last heartbeat."""
+_SUSPECT_DEATHS = 2
+"""One may be chance."""
+_LONGEST_PAUSE = 600
 
 
 class Claim(NamedTuple):
@@ -25,6 +28,12 @@ class Claim(NamedTuple):
     wanted: int
     token: int
     attempts: int
+    deaths: int
+
+    @property
+    def is_suspect(self) -> bool:
+        """Of killing the process that runs it."""
+        return self.deaths >= _SUSPECT_DEATHS
 
 
 class ClaimLost(Exception):
@@ -49,7 +58,9 @@ _CLAIM = (
     update(jobs)
     .where(_kind, jobs.c.subject == _LONGEST_DUE.with_for_update(skip_locked=True).scalar_subquery())
     .values(token=jobs.c.token + 1, attempts=jobs.c.attempts + 1)
-    .returning(jobs.c.kind, jobs.c.subject, jobs.c.wanted, jobs.c.token, jobs.c.attempts)
+    # A job that is due and still has a worker's name was never given back.
+    .values(deaths=jobs.c.deaths + case((jobs.c.worker.is_(None), 0), else_=1))
+    .returning(jobs.c.kind, jobs.c.subject, jobs.c.wanted, jobs.c.token, jobs.c.attempts, jobs.c.deaths)
 )
 _RELEASE = update(jobs).where(_kind, _subject, jobs.c.token == bindparam("held"))
 _EXTEND = _RELEASE.where(jobs.c.worker.is_not(None))
@@ -86,11 +97,19 @@ def finish(connection: Connection, held: Claim, rest: float = 0) -> None:
 
     The job does not run again for `rest` seconds.
     """
-    _release(connection, held, done=held.wanted, ready_at=time.time() + rest, attempts=0, error=None)
+    _release(
+        connection, held, done=held.wanted, ready_at=time.time() + rest, attempts=0, deaths=0, error=None
+    )
 
 
 def postpone(connection: Connection, held: Claim, error: str) -> None:
-    _release(connection, held, ready_at=time.time() + min(2 ** min(held.attempts, 8) / 8, 30), error=error)
+    ready_at = time.time() + min(2 ** min(held.attempts, 8) / 8, 30)
+    _release(connection, held, ready_at=ready_at, deaths=0, error=error.replace("\0", ""))
+
+
+def hand_back(connection: Connection, held: Claim) -> None:
+    """As if it had not been tried."""
+    _release(connection, held, ready_at=time.time(), attempts=held.attempts - 1)
 
 
 def _release(connection: Connection, held: Claim, **values: Any) -> None:
@@ -99,9 +118,11 @@ def _release(connection: Connection, held: Claim, **values: Any) -> None:
         raise ClaimLost
 
 
-def extend(connection: Connection, held: Claim) -> None:
-    arguments = {"job": held.kind, "of": held.subject, "held": held.token}
-    connection.execute(_EXTEND, arguments | {"ready_at": time.time() + CLAIM_SECONDS})
+def extend(connection: Connection, held: Claim, error: str | None = None) -> None:
+    """A suspect's claim lasts longer with each death, so it rests even if no process lives to see to that."""
+    seconds = min(CLAIM_SECONDS * 2 ** min(max(held.deaths - _SUSPECT_DEATHS, 0), 8), _LONGEST_PAUSE)
+    arguments = {"job": held.kind, "of": held.subject, "held": held.token, "ready_at": time.time() + seconds}
+    connection.execute(_EXTEND, arguments | ({"error": error} if error else {}))
 
 
 def heartbeat(connection: Connection, worker: str, totals: Mapping[JobKind, Any]) -> None:
@@ -112,9 +133,11 @@ def heartbeat(connection: Connection, worker: str, totals: Mapping[JobKind, Any]
 
 
 def release_all(connection: Connection, worker: str, kind: JobKind) -> None:
-    """Free at once what a worker of this name has left claimed."""
-    claimed = update(jobs).where(jobs.c.worker == worker, jobs.c.kind == kind)
-    connection.execute(claimed.values(worker=None, ready_at=time.time(), token=jobs.c.token + 1))
+    """Free at once what a worker of this name has left claimed, unless it is a suspect."""
+    claimed = update(jobs).where(
+        jobs.c.worker == worker, jobs.c.kind == kind, jobs.c.deaths < _SUSPECT_DEATHS
+    )
+    connection.execute(claimed.values(ready_at=time.time(), token=jobs.c.token + 1))
 
 
 def sign_off(connection: Connection, worker: str) -> None:

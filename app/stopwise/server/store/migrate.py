@@ -7,7 +7,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, inspect
 
 from stopwise.errors import Conflict
-from stopwise.server.store.database import Database
+from stopwise.server.store.database import Database, holds_any_text
 from stopwise.server.store.tables import metadata
 
 
@@ -50,6 +50,8 @@ def check(connection: Connection) -> str | None:
         )
     if not current and (taken := set(inspect(connection).get_table_names()) & set(metadata.tables)):
         raise Conflict("foreign_database", f"The database has another program's table {min(taken)!r}.")
+    if not current and not holds_any_text(connection):
+        raise Conflict("database_encoding", "The database cannot hold all text. Make one with ENCODING UTF8.")
     return current
 
 

@@ -39,6 +39,10 @@ def find(connection: Connection, **equal: str) -> list[QueueRow]:
     return sorted(found, key=lambda row: row.name)
 
 
+def ids(connection: Connection) -> set[str]:
+    return set(connection.scalars(select(queues.c.id)))
+
+
 def remove(connection: Connection, queue_id: str) -> None:
     connection.execute(delete(queues).where(queues.c.id == queue_id))
     job_queue.remove(connection, [queue_id])

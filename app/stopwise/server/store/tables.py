@@ -1,4 +1,7 @@
-"""The schema. Times are seconds since the epoch."""
+"""The schema. Times are seconds since the epoch.
+
+SQL must not look inside JSON that holds users' text: PostgreSQL stores a NUL there, but cannot parse it.
+"""
 
 from sqlalchemy import (
     JSON,
@@ -154,6 +157,8 @@ jobs = Table(
     Column("token", BigInteger, nullable=False, default=0),
     Column("worker", Text),
     Column("attempts", Integer, nullable=False, default=0),
+    # Workers that died on it since it last ran to an end.
+    Column("deaths", Integer, nullable=False, server_default="0"),
     Column("error", Text),
     CheckConstraint("done <= wanted", name="done"),
 )
