@@ -1,5 +1,7 @@
 """All that can be learned of a pool before any label."""
 
+import weakref
+
 import numpy as np
 
 from stopwise.core.pool import Features, Indices
@@ -11,7 +13,8 @@ _LANDMARKS = 4_000
 
 class PoolGraph:
     def __init__(self, features: Features, seed: int) -> None:
-        self._features = features
+        # A sampler remembers this for as long as the features live, so it must not keep them alive.
+        self._pool = weakref.ref(features)
         rows = np.random.default_rng([seed, 3]).permutation(len(features))[:_LANDMARKS]
         self.scale = Scale.of(np.asarray(features.matrix[rows]))
         points = self.points(rows)
@@ -20,6 +23,12 @@ class PoolGraph:
         distinct = np.fromiter(first.values(), np.int64)
         self.landmarks = Landmarks.of(points[distinct], seed)
         self.waves = waves(self.landmarks.links(self.scale, features, rows[distinct]), seed)
+
+    @property
+    def _features(self) -> Features:
+        features = self._pool()
+        assert features is not None
+        return features
 
     def points(self, rows: Indices) -> Matrix:
         return self.scale.points(self._features.matrix, rows)
