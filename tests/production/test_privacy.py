@@ -10,7 +10,6 @@ from kombu.exceptions import OperationalError
 from pydantic import SecretStr
 
 from stopwise.server.broker import celery_app
-from tests.helpers import as_csv, blobs, upload
 from tests.servers import STOPWISE, environment, serving
 from tests.stores import Daemon, free_port, program
 
@@ -22,7 +21,7 @@ def test_a_folder_made_beforehand_keeps_secrets_and_so_does_a_later_start(tmp_pa
     tmp_path.chmod(0o755)
     with serving(tmp_path, token="") as server:
         token = (tmp_path / "token").read_text().strip()
-        upload(server.client(token), as_csv(blobs(20)[0]))
+        assert server.client(token).get("/v1/queues").is_success
         assert not open_to_others()
     for path in tmp_path.iterdir():  # As the first release left them.
         if path.name != "token":

@@ -12,15 +12,16 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import CheckConstraint, Engine, event, exc, inspect, select, text
 
+from stopwise.contract.datasets import ReadOptions
 from stopwise.contract.queues import QueueChange
 from stopwise.contract.spec import QueueSpec
-from stopwise.errors import Conflict
+from stopwise.errors import Conflict, TooLarge
 from stopwise.queues.events import Answered, Paused
 from stopwise.server.jobs.context import TrainingContexts
 from stopwise.server.jobs.shards import ShardJobs
 from stopwise.server.jobs.tidy import tidy
 from stopwise.server.jobs.worker import Worker
-from stopwise.server.service import metrics, queues, status, tasks
+from stopwise.server.service import additions, datasets, metrics, queues, status, tasks
 from stopwise.server.service.session import QueueSession
 from stopwise.server.service.sessions import Sessions
 from stopwise.server.settings import Settings
@@ -231,3 +232,20 @@ def test_a_database_holds_any_text_or_is_refused(postgresql, encoding):
         with database.write() as connection:
             job_queue.heartbeat(connection, "猫", {"é": 1})
             assert job_queue.live_workers(connection) == {"猫": {"é": 1}}
+
+
+def test_additions_cannot_pass_the_limit_of_label_values(app):
+    def labelled(numbers):
+        return io.BytesIO("\n".join(["x,y", *(f"{n * n % 977}.5,c{n}" for n in numbers)]).encode())
+
+    datasets.upload(app, "d", labelled(range(600)), "d.csv", ReadOptions(label_column="y"))
+    worker = Worker(app, "w")
+    worker.run_next("prepare")
+    most, more = (
+        additions.submit(app, "d", labelled(range(500, end)), "d.csv", {}) for end in (1_000, 1_001)
+    )
+    while worker.run_next("prepare"):
+        pass
+    assert additions.outcome(app, most, needs_worker=False).added == 500
+    with pytest.raises(TooLarge, match="1,001 values"):
+        additions.outcome(app, more, needs_worker=False)

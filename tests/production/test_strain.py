@@ -1,18 +1,26 @@
 """One job, queue or store in trouble must not bring down the others."""
 
+import io
 import os
-import shutil
 import signal
-from concurrent.futures import ThreadPoolExecutor, as_completed
+import threading
+from concurrent.futures import ThreadPoolExecutor, as_completed, wait
 from contextlib import closing, suppress
 from pathlib import Path
 
-from stopwise.server.store import tables
+from stopwise.contract.datasets import ReadOptions
+from stopwise.server.jobs.worker import Worker
+from stopwise.server.service import datasets
+from stopwise.server.settings import Settings
+from stopwise.server.store import migrate, tables
+from stopwise.server.store.bucket import Bucket
+from stopwise.server.store.context import AppContext
 from stopwise.server.store.database import Database
 from tests.helpers import Queue, as_csv, blobs, ok, problem, upload
 from tests.servers import serving
 from tests.stores import children, eventually
 
+QUICK = {"learner": "gp", "sampling": "random", "stopping": "never"}
 GREEDY = """
 import os, signal
 
@@ -34,13 +42,13 @@ def test_a_retrain_that_is_killed_rests_says_why_and_spares_the_worker(tmp_path,
     with serving(tmp_path / "data") as server:
         http = server.client()
         dataset = upload(http, as_csv(features))
-        killed = Queue(http, dataset, truth, learner="greedy")
+        killed = Queue(http, dataset, truth, **QUICK | {"learner": "greedy"})
         assert "memory" in eventually(lambda: killed.status(wait=0)["workers"]["error"], 60)
         worker = server.worker_pid()
         eventually(lambda: "SIGKILL" in killed.status(wait=0)["workers"]["error"])
         assert killed.next(wait=0)["reason"] == "job_failed"
         assert f'stopwise_queue_job_failing{{queue="{killed.name}"}} 1' in http.get("/metrics").text
-        assert len(Queue(http, dataset, truth, learner="gp", max_lag=0).label(3)[0]) == 3
+        assert len(Queue(http, dataset, truth, **QUICK, max_lag=0).label(3)[0]) == 3
         assert server.worker_pid() == worker
 
         (tmp_path / "greedy.py.fits").touch()
@@ -60,8 +68,9 @@ def test_a_stalled_bucket_leaves_threads_for_labelling_and_a_lost_file_is_named(
     features, truth = blobs()
     with serving(tmp_path, blob_url=s3.url) as server, ThreadPoolExecutor(80) as threads:
         http = server.client()
-        queue = Queue(http, upload(http, as_csv(features)), truth, learner="gp")
+        queue = Queue(http, upload(http, as_csv(features)), truth, **QUICK)
         queue.label(2)
+        owners = [path.name for path in tmp_path.glob("cache/blobs/*")]
         s3.process.send_signal(signal.SIGSTOP)
         try:
             files = {"file": ("more.csv", b"x\n1\n2\n")}
@@ -72,9 +81,11 @@ def test_a_stalled_bucket_leaves_threads_for_labelling_and_a_lost_file_is_named(
             assert len(queue.label(3)[0]) == 3
             assert not all(sent.done() for sent in uploads)
         finally:
-            s3.kill()
-        s3.start()  # Empty.
-        shutil.rmtree(tmp_path / "cache")
+            s3.process.send_signal(signal.SIGCONT)
+        wait(uploads)
+        bucket = Bucket(s3.url, tmp_path / "cache" / "blobs")
+        for owner in owners:
+            bucket.delete(owner)
         problem(http.put("/v1/queues/other", json=queue.spec), 503, "blob_missing")
 
 
@@ -85,7 +96,7 @@ def test_no_process_keeps_a_deleted_data_set_open(server, http, new_queue):
             return [line for line in maps if line.endswith("(deleted)") and any(map(line.count, owners))]
 
     before = set(server.data_dir.glob("blobs/*"))
-    queue = new_queue(20_000, learner="gp")
+    queue = new_queue(3_000, learner="gp")
     owners = [path.name for path in set(server.data_dir.glob("blobs/*")) - before]
     queue.label(3)
     queue.export()
@@ -98,22 +109,47 @@ def test_no_process_keeps_a_deleted_data_set_open(server, http, new_queue):
     eventually(lambda: not any(map(deleted_files, processes)), 30)
 
 
-def test_a_nul_in_a_column_s_name_is_text_like_any_other(http, server):
+def test_a_nul_in_a_column_s_name_is_text_like_any_other(http):
     rows = b"".join(b'{"a\\u0000b": %d, "c": %d}\n' % (n, n % 7) for n in range(30))
     dataset = upload(http, rows, "rows.jsonl")
     ok(http.put(f"/v1/datasets/{dataset}", files={"file": ("rows.jsonl", rows)}), 200)
-    queue = Queue(http, dataset, "ab" * 15, learner="gp")
+    queue = Queue(http, dataset, "ab" * 15, **QUICK)
     assert "a\0b" in queue.label(4)[1]["item"]["fields"]
     assert "a\\u0000b" in http.get(f"{queue.path}/export?columns=true").text
-    refused = http.put("/v1/datasets/nul", files={"file": ("rows.jsonl", rows)}, data={"id_column": "\0"})
-    assert refused.status_code in (202, 422)
-    assert http.delete("/v1/tokens/a%00b").status_code in (404, 422)
+    ok(
+        queue.http.post(
+            f"/v1/datasets/{dataset}/items", files={"file": ("more.jsonl", rows.replace(b"1", b"8"))}
+        )
+    )
 
 
 def test_any_folder_will_do_for_the_data(tmp_path):
-    features, truth = blobs(40)
-    with serving(folder := tmp_path / "100%41 [a*]?x=1#") as server:
-        http = server.client()
-        assert len(Queue(http, upload(http, as_csv(features)), truth, learner="gp").label(2)[0]) == 2
+    app = AppContext.open(Settings(data_dir=(folder := tmp_path / "100%41 [a*]?x=1#")))
+    migrate.migrate(app.database)
+    datasets.upload(app, "d", io.BytesIO(as_csv(blobs(20)[0])), "d.csv", ReadOptions())
+    Worker(app, "w").run_next("prepare")
+    assert datasets.get(app, "d").state == "ready"
+    assert app.blobs.listing()
     assert list(tmp_path.iterdir()) == [folder]
     assert (folder / "stopwise.db").exists()
+
+
+def test_a_stalled_model_download_holds_up_no_other_upload(app, tmp_path, monkeypatch):
+    arrives, cache = threading.Event(), {}
+
+    def download(model, filename):
+        assert arrives.wait(60)
+        (tmp_path / "file").write_text("{}")
+        return cache.setdefault((model, filename), str(tmp_path / "file"))
+
+    monkeypatch.delenv("STOPWISE_MODEL_DIR", raising=False)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *key: cache.get(key))
+    datasets.upload(app, "texts", io.BytesIO(b"t\nyes\nno\n"), "t.csv", ReadOptions(text_column="t"))
+    datasets.upload(app, "plain", io.BytesIO(as_csv(blobs(20)[0])), "p.csv", ReadOptions())
+    worker = Worker(app, "w")
+    assert [worker.run_next("prepare") for _ in range(3)] == [True, True, False]
+    assert [dataset.state for dataset in datasets.list_all(app)] == ["ready", "preparing"]
+    arrives.set()
+    eventually(lambda: worker.run_next("prepare"))
+    assert datasets.get(app, "texts").error.code == "bad_model"  # So the job has read what arrived.

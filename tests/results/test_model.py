@@ -117,6 +117,7 @@ def edited(whole, name, array):
     return copy.getvalue()
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("learner", ["auto", "adaboost", "lpboost", "gp", "perceptron"])
 def test_an_edited_array_is_refused_or_harmless(new_queue, tmp_path, learner):
     model, new, _ = fetch(taught(new_queue, learner=learner), tmp_path)
@@ -134,3 +135,20 @@ def test_an_edited_array_is_refused_or_harmless(new_queue, tmp_path, learner):
         # Column 0, a threshold and class 0 are valid anywhere. A child before its parent is a loop.
         refused = [outcome != 50 for outcome in outcomes["model/nodes"][-8:]]
         assert refused == [False, True, True, True, True, True, False, True]
+
+
+def test_a_model_holds_no_value_of_a_category_and_no_word(http, tmp_path):
+    def table(doctors):
+        rows = (f"{doctors[n % len(doctors)]},Okafor{n % 4} patient {n},{n % 7}" for n in range(120))
+        return "\n".join(["doctor,patient,age", *rows]).encode()
+
+    dataset = upload(http, table(["Zielinski", "Nakamura", "007", ""]), category_columns="doctor")
+    columns = ok(http.get(f"/v1/datasets/{dataset}"))["report"]["columns"]
+    assert [column["read_as"] for column in columns][:2] == ["category", "words"]
+    queue = Queue(http, dataset, "abba" * 30, learner="gp", stopping="never")
+    ok(queue.post("imports", labels=[{"item": str(item), "label": queue.truth[item]} for item in range(24)]))
+    model, new, served = fetch(queue, tmp_path, table(["Zielinski", "NAKAMURA", "7", "", "Unseen"]))
+    assert stopwise.load_model(model).records(new) == served
+    with zipfile.ZipFile(model) as archive:
+        content = b"".join(map(archive.read, archive.namelist())).lower()
+    assert not [name for name in (b"zielinski", b"nakamura", b"okafor") if name in content]

@@ -26,11 +26,12 @@ from stopwise.errors import InvalidInput
 from stopwise.exports.card import Card
 from stopwise.exports.predictor import Predictor
 from stopwise.features.dataset import Encoder
+from stopwise.features.hashed import hashed
 from stopwise.features.reading import encode
 from stopwise.intake.sources import as_file
 from stopwise.sampling._junk import Detector
 
-_FORMAT = 1
+_FORMAT = 2
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError),
     *(ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError),
@@ -62,7 +63,7 @@ class SavedModel:
                 return self.predictor.records(ids, features, self.classes)
 
     def write(self, file: IO[bytes], pool: Features) -> None:
-        head = {"format": _FORMAT, "card": self.card, "recipe": self.encoder.recipe}
+        head = {"card": self.card, "recipe": self.encoder.recipe}
         groups = {"model": self.predictor.model.arrays(), "encoder": self.encoder.arrays}
         if junk := self.predictor.junk:
             # A space depends only on this sample of its pool.
@@ -89,6 +90,7 @@ def copy_model(path: Path, file: IO[bytes], news: dict[str, Any]) -> None:
 
 
 def _write_head(archive: zipfile.ZipFile, head: dict[str, Any]) -> None:
+    head = head | {"format": _FORMAT, "recipe": hashed(head["recipe"])}
     for name, text in {
         "README.txt": head["card"].text().encode(),
         "model.json": msgspec.json.encode(head),

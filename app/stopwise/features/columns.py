@@ -1,6 +1,5 @@
 """A column's values to features. `fit` makes a plain-JSON spec, which `write` then follows for any file."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -10,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from stopwise.core.pool import Floats
+from stopwise.features.hashed import as_stored, loosely
 from stopwise.intake.columns import Column
 from stopwise.intake.schema import Spec
 from stopwise.intake.table import positions
@@ -53,8 +53,7 @@ def write(spec: Spec, values: Any) -> Iterator[NDArray[Any]]:
     elif spec["kind"] == "category":
         yield from _write_category(spec, values)
     elif spec["kind"] == "words":
-        words = _words(values)
-        yield from (words.list.contains(word).fill_null(False).to_numpy() for word in spec["words"])
+        yield from _write_words(spec, values)
     elif spec["kind"] == "vector":
         yield values
     if spec.get("gaps"):
@@ -104,12 +103,18 @@ def _write_category(spec: Spec, text: pl.Series) -> Iterator[NDArray[Any]]:
     levels = spec["levels"]
     exact = {level: rank for rank, level in enumerate(levels)}
     distinct = [cell for cell in text.unique().to_list() if cell is not None]
-    unseen = not exact.keys() >= set(distinct)
-    close = {_loosely(level): exact[level] for level in reversed(levels)} if unseen else {}
-    lookup = [
-        exact.get(cell, close.get(_loosely(cell), len(levels)) if close else len(levels))
-        for cell in [*distinct, ""]
-    ]
+    stored = {cell: as_stored(spec, cell) for cell in [*distinct, ""]}
+    close: dict[str, int] = {}
+    if any(stored[cell] not in exact for cell in distinct):
+        loose = spec.get("loose_levels") or list(map(loosely, levels))
+        close = {level: rank for rank, level in reversed(list(enumerate(loose)))}
+
+    def rank_of(cell: str) -> int:
+        if stored[cell] in exact or not close:
+            return exact.get(stored[cell], len(levels))
+        return close.get(as_stored(spec, loosely(cell)), len(levels))
+
+    lookup = list(map(rank_of, [*distinct, ""]))
     ranks = np.array(lookup, np.int16)[positions(text, distinct)]
     if len(levels) == 2:
         yield np.array([0, 1, 0.5], np.float32)[ranks]
@@ -120,9 +125,12 @@ def _write_category(spec: Spec, text: pl.Series) -> Iterator[NDArray[Any]]:
         yield np.log1p(ranks, dtype=np.float32)
 
 
-def _loosely(level: str) -> str:
-    """What is left of a value that has been through a spreadsheet: 007, 7 and 7.0 are alike."""
-    return re.sub(r"^0*(\d+)(\.0+)?$", r"\1", level.casefold())
+def _write_words(spec: Spec, text: pl.Series) -> Iterator[NDArray[Any]]:
+    words, wanted = _words(text), spec["words"]
+    if "salt" in spec:
+        plain = {as_stored(spec, word): word for word in words.explode().drop_nulls().unique()}
+        wanted = [plain.get(word, "") for word in wanted]
+    return (words.list.contains(word).fill_null(False).to_numpy() for word in wanted)
 
 
 def _words(text: pl.Series) -> pl.Series:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from stopwise.contract.base import MAX_CLASSES
 from stopwise.contract.datasets import ReadOptions
 from stopwise.core.pool import Features, Indices, Pool
 from stopwise.errors import InvalidInput, TooLarge
@@ -41,6 +42,9 @@ def extend(old: Prepared, path: Path, filename: str, options: ReadOptions, conte
     items = Items(ids, _id_order(old.items, new.items), duplicates, cells, pictures)
 
     names = list(dict.fromkeys([*old.pool.known_names, *new.pool.known_names]))
+    if len(names) > max(MAX_CLASSES, len(old.pool.known_names)):
+        detail = f"The data set's labels would have {len(names):,} values; the limit is {MAX_CLASSES:,}."
+        raise TooLarge("too_many_classes", detail)
     codes = np.array([*map(names.index, new.pool.known_names), -1])
     given = np.append(old.pool.known, codes[new.pool.known])
     changes = {

@@ -2,11 +2,36 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from stopwise.errors import InvalidInput, Unavailable
 
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,95}/[A-Za-z0-9][\w.-]{0,95}", re.ASCII)
+_may_download = ContextVar("may_download", default=True)
+
+
+class NotDownloaded(Exception):
+    """Its `args` are those of `model_files`."""
+
+
+@contextmanager
+def without_downloads() -> Iterator[None]:
+    """For a thread that others wait for. A file that is not here yet raises NotDownloaded."""
+    before = _may_download.set(False)
+    try:
+        yield
+    finally:
+        _may_download.reset(before)
+
+
+def model_files(model: str, *filenames: str) -> list[Path]:
+    try:
+        return [model_file(model, filename) for filename in filenames]
+    except NotDownloaded:
+        raise NotDownloaded(model, *filenames) from None
 
 
 def model_file(model: str, filename: str) -> Path:
@@ -23,6 +48,8 @@ def model_file(model: str, filename: str) -> Path:
 
     if isinstance(cached := try_to_load_from_cache(model, filename), str):
         return Path(cached)
+    if not _may_download.get():
+        raise NotDownloaded(model, filename)
     try:
         return Path(hf_hub_download(model, filename))
     except Exception as error:  # The client raises its own errors, its transport's and the system's.

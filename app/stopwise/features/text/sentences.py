@@ -19,7 +19,7 @@ from stopwise.core.pool import Arrays
 from stopwise.errors import InvalidInput
 from stopwise.features.chunks import in_chunks
 from stopwise.features.dataset import Context
-from stopwise.features.hub import model_file
+from stopwise.features.hub import model_files
 from stopwise.features.text import bert
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -89,7 +89,7 @@ class SentenceEncoder:
 
 def load_encoder(model: str) -> SentenceEncoder:
     names = ["config.json", "tokenizer.json", "1_Pooling/config.json", "model.safetensors"]
-    files = [model_file(model, name) for name in names]
+    files = model_files(model, *names)
     try:
         return _cached(files[-1].stat().st_mtime_ns, *files)
     except (KeyError, TypeError, ValueError, SafetensorError) as error:

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from stopwise.core.jit import kernel
 from stopwise.core.pool import Arrays, Features, Indices
+from stopwise.errors import InvalidInput
 from stopwise.features.dataset import Context
 from stopwise.features.vision.classic import TYPES, FeatureType
 from stopwise.features.vision.points import Values
@@ -116,6 +117,10 @@ def _nearest(centres: Bytes, index: int, descriptors: Bytes) -> Indices:
 def _closeness(descriptors: Bytes, centres: Bytes, index: int) -> Values:
     """Between each descriptor and each centre: the colour distance, or else the squared Euclidean one."""
     if index == COLOUR_TYPE:
+        if descriptors.shape[1] != 4 or centres.shape[1] != 4:  # The kernel checks no index.
+            raise InvalidInput(
+                "bad_model_file", "The model's colour references are damaged. Download it again."
+            )
         return _colour_distances(descriptors, centres)
     one, other = descriptors.astype(np.float32), centres.astype(np.float32)
     # Two more columns turn the whole of |a|^2 - 2ab + |b|^2 into one product.

@@ -11,8 +11,10 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 
 from stopwise.errors import StopwiseError, Unavailable
+from stopwise.features.hub import NotDownloaded, model_files, without_downloads
 from stopwise.server.jobs.context import TrainingContexts
 from stopwise.server.repeat import surviving
 from stopwise.server.store import job_queue
@@ -67,7 +69,11 @@ class Worker:
         if claim and claim.is_suspect:
             self._aside(self._run_alone, claim)
         elif claim:
-            self._holding(self.run, claim)
+            try:
+                with without_downloads():
+                    self._holding(self.run, claim)
+            except NotDownloaded as missing:
+                self._aside(partial(self._download, missing), claim)
         self._in_doubt.remove(kind)
         return claim is not None
 
@@ -93,7 +99,7 @@ class Worker:
             if claim.kind in _GIVE_UP and claim.attempts > _MOST_ATTEMPTS:
                 raise Unavailable("job_failed", _DYING)
             pkgutil.resolve_name(_JOBS[claim.kind])(self.contexts[claim.kind], claim)
-        except ClaimLost:
+        except (ClaimLost, NotDownloaded):
             raise
         except Exception as error:
             self._fail(claim, error)
@@ -117,6 +123,16 @@ class Worker:
                 self._holding(work, claim)
 
         threading.Thread(target=attempt, daemon=True).start()
+
+    def _download(self, missing: NotDownloaded, claim: Claim) -> None:
+        try:
+            model_files(*missing.args)
+        except StopwiseError as error:
+            self._fail(claim, error)
+        else:
+            with self.app.database.write() as connection:
+                job_queue.hand_back(connection, claim)
+            self.app.wake(claim.kind)
 
     def _run_alone(self, claim: Claim) -> None:
         with self.app.database.write() as connection:
