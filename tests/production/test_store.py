@@ -26,6 +26,7 @@ from stopwise.server.service.session import QueueSession
 from stopwise.server.service.sessions import Sessions
 from stopwise.server.settings import Settings
 from stopwise.server.store import job_queue, log, migrate, tables
+from stopwise.server.store.blobs import allow_many_files
 from stopwise.server.store.context import AppContext
 from stopwise.server.store.database import Database
 from stopwise.server.store.tasks import Predict
@@ -210,6 +211,7 @@ def test_a_listing_asks_the_database_as_little_for_many_queues_as_for_one(app, s
         event.remove(Engine, "before_execute", note)
         return len(asked)
 
+    allow_many_files()
     sessions = Sessions(app)
     for_one = statements()
     with app.database.write() as connection:

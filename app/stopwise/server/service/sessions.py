@@ -1,5 +1,7 @@
 """The queues that this process has in memory."""
 
+import random
+import resource
 import threading
 import time
 from collections.abc import Iterator
@@ -12,7 +14,10 @@ from stopwise.server.store.log import Position, QueueGone
 
 _ALWAYS_KEPT = 512
 _IDLE_SECONDS = 600
-"""Any more go after this long unused. A limit on their number would make each listing open them all anew."""
+"""Any more go after this long unused. A low limit would make each listing open them all anew."""
+_FILES_EACH = 16
+_MOST = 4_096
+"""Linux allows a process 65,530 maps."""
 
 
 class Sessions:
@@ -20,6 +25,8 @@ class Sessions:
         self.app = app
         self._open: dict[str, QueueSession] = {}
         self._used: dict[str, float] = {}
+        files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+        self._most = min(max(files // _FILES_EACH, _ALWAYS_KEPT), _MOST)
         self._lock = threading.Lock()
 
     def remembered(self, name: str) -> QueueSession | None:
@@ -70,5 +77,8 @@ class Sessions:
         with self._lock:
             if (session := self._open.get(name)) and session.id == queue_id:
                 return session
+            if len(self._open) >= self._most:
+                # The oldest is the very one that a listing needs next.
+                self.forget(random.choice(list(self._open)))
             self._open[name], self._used[name] = opened, time.monotonic()
             return opened
