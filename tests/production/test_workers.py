@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from redis import Redis
 
-from tests.helpers import Queue, as_csv, blobs, ok, problem, upload
+from tests.helpers import THESIS, Queue, as_csv, blobs, ok, problem, upload
 from tests.servers import run, serving, working
 from tests.stores import PASSWORD, children, eventually
 from tests.vision.pictures import scenes, zipped
@@ -28,7 +28,8 @@ def test_workers_come_stall_and_go(postgresql, redis, tmp_path):
     with (tmp_path / "log").open("w") as log, serving(tmp_path, stderr=log, **urls) as server:
         http = server.client()
         with working(tmp_path, stderr=log, **urls) as worker:
-            queue = Queue(http, upload(http, as_csv(features)), truth, max_lag=100)
+            # This rule's estimate moves with each answer, without a new model.
+            queue = Queue(http, upload(http, as_csv(features)), truth, max_lag=100, **THESIS)
             queue.label(5)
             # Celery itself takes the messages; the sweep would leave them there.
             eventually(lambda: not messages.keys("stopwise.*"))
