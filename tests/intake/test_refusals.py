@@ -192,6 +192,19 @@ def test_one_far_off_cell_does_not_fill_memory(read):
         read(out.getvalue())
 
 
+def test_a_shared_string_counts_once_for_each_of_its_cells(read):
+    def workbook(copies):
+        with xlsxwriter.Workbook(out := io.BytesIO()) as book:
+            sheet = book.add_worksheet()
+            sheet.write_column("A1", ["x", *range(10_000)])
+            sheet.write_column("B1", ["note", *["long " * 6_000] * copies, *["short"] * (10_000 - copies)])
+        return out.getvalue()
+
+    assert len(read(workbook(10)).items) == 10_000
+    with pytest.raises(TooLarge, match="500 times its size"):
+        read(workbook(10_000))
+
+
 def test_too_many_classes(read):
     with pytest.raises(TooLarge, match="1,001 values"):
         read("x,y\n" + "".join(f"{n % 7},c{n}\n" for n in range(1001)), label_column="y")
