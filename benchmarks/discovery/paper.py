@@ -1,7 +1,7 @@
 """The supplement's Table 1 and S1 redone: EMOC with density and rejection against each other method."""
 
 from benchmarks.discovery import sets
-from stopwise.simulation.discovery.results import Discovery
+from stopwise.simulation.discovery.study import Discovery
 
 GROUPS = {
     "baselines": ["emoc", "random", "gp_var", "gp_unc", "one_vs_two", "pknn", "erm", "emoc_mc", "emoc_pde"],

@@ -11,13 +11,12 @@ import numpy as np
 from sklearn.datasets import make_classification
 
 from benchmarks.loop import servers
-from tests.helpers import Queue, as_csv, upload
+from tests.helpers import THESIS, Queue, as_csv, upload
 from tests.peers import peer_python
 from tests.servers import serving
 
 START = 200
 """Labels that each queue has before it is timed."""
-AUTO = {"learner": "auto", "sampling": "auto"}
 
 
 def timed(step, count, pause=0.0):
@@ -45,7 +44,7 @@ def in_process_peer(job, arrays, *counts):
 def against_the_floor(folder, server, dataset, truth):
     medians = {}
     with servers.bare(folder) as bare:
-        for name, spec in {"adaboost": {}, "defaults": AUTO}.items():
+        for name, spec in {"adaboost": THESIS, "defaults": {}}.items():
             with servers.stopwise(server, dataset, truth, START, **spec) as step:
                 # In turns, so that both meet the same noise from the machine.
                 ours, floor = [], []
@@ -59,7 +58,9 @@ def against_the_floor(folder, server, dataset, truth):
 
 
 def against_activeml(folder, server, dataset, truth):
-    with servers.stopwise(server, dataset, truth, START, max_lag=0, sampling="active") as step:
+    with servers.stopwise(
+        server, dataset, truth, START, max_lag=0, **THESIS | {"sampling": "active"}
+    ) as step:
         ours = report("Stopwise, adaboost, max_lag 0", timed(step, 100))
     theirs = in_process_peer("activeml", folder / "pool.npz", START, 100)
     print(f"  {report('scikit-activeml, in process', [(t, None) for t in theirs]) / ours:.0f}x as long")
@@ -71,7 +72,7 @@ def against_asreview(folder, server, features, labels, ours):
     with server.client() as http:
         started = time.perf_counter()
         dataset = upload(http, texts, text_column="abstract", ignore_columns="title", features="tfidf")
-        Queue(http, dataset, [], **AUTO).next()
+        Queue(http, dataset, []).next()
         print(
             f"Same texts, upload to first item: {time.perf_counter() - started:.2f} s, ASReview {ready:.2f} s"
         )

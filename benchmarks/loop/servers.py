@@ -60,7 +60,7 @@ def bare(folder):
 def stopwise(server, dataset, truth, start, **spec):
     """A queue that has `start` answers already. Its step gives the lag of the model that served it."""
     with server.client() as http, closing(HTTPConnection(server.url.removeprefix("http://"))) as connection:
-        queue = Queue(http, dataset, truth, stopping="never", **spec)
+        queue = Queue(http, dataset, truth, **spec | {"stopping": "never"})
         _, query = queue.label(start)
 
         def step():

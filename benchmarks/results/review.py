@@ -51,10 +51,7 @@ def main(data, tuning):
     totals, seconds = [], np.zeros(3)
     for name, case, peer in cases(data, tuning):
         labels, wrong, started = case["labels"], case["wrong"], time.process_time()
-        everyone = np.ones(len(labels), bool)
-        ours = rank(
-            Auto(Features(case["matrix"]), 0), np.arange(len(labels)), labels, labels.max() + 1, everyone
-        )
+        ours = rank(Auto(Features(case["matrix"]), 0), np.arange(len(labels)), labels, labels.max() + 1)
         seconds += [time.process_time() - started, *(peer[f"{rival}_seconds"] for rival in RIVALS)]
         lists = [order[: wrong.sum()] for order in (ours["item"], *(peer[rival] for rival in RIVALS))]
         lists += [
