@@ -47,7 +47,7 @@ def test_correcting_careless_answers_gives_the_estimate_and_stop_of_a_fresh_queu
 def test_the_estimate_follows_a_merge_of_classes_that_cannot_be_told_apart(http):
     features, truth = blobs(600, spread=0.2)
     truth = [name if name == "a" else "bc"[at % 2] for at, name in enumerate(truth)]
-    queue = Queue(http, upload(http, as_csv(features)), truth, classes=list("abc"), gamma=3e-4, max_lag=0)
+    queue = Queue(http, upload(http, as_csv(features)), truth, classes=list("abc"), gamma=1e-4, max_lag=0)
     assert queue.label()[1]["expected_error"]["mean"] > 0.1
     ok(queue.post("merges", old="c", new="b"))
     assert queue.status()["expected_error"]["mean"] < 0.02
