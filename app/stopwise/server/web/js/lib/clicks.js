@@ -13,11 +13,13 @@ export function ignoreSecondClicks() {
     Math.hypot(clientX - last.clientX, clientY - last.clientY) < SAME_SPOT_PX;
 
   function onclick(event) {
-    if (!event.detail || !event.target.closest("button")) return;
-    if (event.detail === 2 || follows(event)) {
+    if (!event.detail || !event.target.closest("button")) last = null;
+    else if (event.detail === 2 || follows(event)) {
       event.preventDefault();
       event.stopPropagation();
     } else last = event;
   }
   addEventListener("click", onclick, { capture: true });
+  // Two clicks with anything between them are no double click.
+  addEventListener("keydown", () => (last = null), { capture: true });
 }
