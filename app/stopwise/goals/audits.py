@@ -75,7 +75,7 @@ def findings(audit: AuditRecord, confidence: float) -> Audit:
         superseded=Superseded.model_validate(audit.end._asdict()) if audit.end else None,
         trained_on=sample.trained_on,
         labels=len(sample.predictions),
-        answered=len(sample.predictions) - len(audit.unanswered),
+        answered=audit.answered,
         judged=len(pairs),
         mistakes=mistakes,
         recalled=mistakes - sure,

@@ -5,12 +5,12 @@ import re
 import struct
 import zipfile
 from collections.abc import Iterator
-from itertools import chain
 from xml.parsers import expat
 
 from stopwise.intake import limits
 
 _CELL_BYTES = 32
+_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]{0,150}(?<!/)>""")
 _SHARED_CELL = re.compile(rb"""t=["']s["'][^<]{0,150}<(?:\w+:)?v>(\d{1,12})<""")
 
 
@@ -33,13 +33,10 @@ def _xlsx(data: bytes) -> _Extents:
             with archive.open(name) as part:
                 tail = b""
                 while block := part.read(2**22):
-                    cells = re.findall(
-                        rb"""\sr=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]{0,150}(?<!/)>""", tail + block
-                    )
+                    xml, tail = tail + block, block[-200:]
                     if long:
-                        text += sum(long.get(int(index), 0) for index in _SHARED_CELL.findall(tail + block))
-                    tail = block[-200:]
-                    if cells:
+                        text += sum(long.get(int(index), 0) for index in _SHARED_CELL.findall(xml))
+                    if cells := _CELL.findall(xml):
                         letters, numbers = map(set, zip(*cells, strict=True))
                         rows = max(rows, *map(int, numbers))
                         columns = max(columns, *map(_column_number, letters))
@@ -50,7 +47,7 @@ def _long_shared_strings(archive: zipfile.ZipFile) -> dict[int, int]:
     """Their sizes by index. The reader copies a shared string into each cell that refers to it."""
     parts = (archive.read(name) for name in archive.namelist() if name.lower().endswith("sharedstrings.xml"))
     sizes = (enumerate(map(len, re.split(rb"<(?:\w+:)?si[\s>/]", part)[1:])) for part in parts)
-    return {index: size for index, size in chain.from_iterable(sizes) if size > 2 * _CELL_BYTES}
+    return {index: size for part in sizes for index, size in part if size > 2 * _CELL_BYTES}
 
 
 def _column_number(letters: bytes) -> int:

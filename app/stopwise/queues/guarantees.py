@@ -34,6 +34,11 @@ class AuditRecord:
     def __post_init__(self) -> None:
         self.unanswered = set(self.sample.predictions)
 
+    @property
+    def answered(self) -> int:
+        """Of the rows that it asks about."""
+        return len(self.sample.predictions) - len(self.unanswered)
+
     def answer(self, item: int, name: str | None, at: float) -> None:
         if item in self.sample.predictions:
             self.answers[item] = name

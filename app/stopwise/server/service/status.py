@@ -97,8 +97,7 @@ def _status(
 
 
 def _progress(audit: AuditRecord) -> shapes.AuditProgress:
-    labels = len(audit.sample.predictions)
-    return shapes.AuditProgress(labels=labels, answered=labels - len(audit.unanswered))
+    return shapes.AuditProgress(labels=len(audit.sample.predictions), answered=audit.answered)
 
 
 def _figures(dispatcher: Dispatcher, sees_prices: bool) -> dict[str, Any]:
