@@ -124,10 +124,7 @@ def main():
         print(f"{'key to next item, ms':38} median  95th  worst  median in HTTP")
         for name, (content, filename, truth) in sources.items():
             classes = sorted(set(truth.values()))
-            methods = dict.fromkeys(["learner", "sampling", "stopping"], "auto")
-            queue = Queue(
-                http, upload(http, content, filename), truth, classes=classes, gamma=1e-6, **methods
-            )
+            queue = Queue(http, upload(http, content, filename), truth, classes=classes, gamma=1e-6)
             with signed_in(browser, server) as context:
                 page = context.new_page()
                 page.goto(f"{server.url}/#/queues/{queue.name}/label")

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.pages import time_loads
-from benchmarks.production.load import DEFAULTS, prefill
+from benchmarks.production.load import prefill
 from stopwise import Client
 from tests.helpers import Queue
 from tests.production.deployment import Deployment
@@ -48,7 +48,7 @@ def sweep(parts, name, rows, columns, classes, labels):
     truth = write_table(file, rows, columns, classes, 1) + write_table(more, MORE_ROWS, columns, classes, 2)
     client, names = Client(parts.urls[0], TOKEN), [f"c{code}" for code in range(classes)]
     yield "Upload, until ready", lambda: client.upload(name, file)
-    made = Queue(parts.http, name, truth, **DEFAULTS | {"classes": names, "gamma": 1e-9})
+    made = Queue(parts.http, name, truth, classes=names, gamma=1e-9)
     queue, model = client.queue(made.name), parts.folder / "model"
     yield "First item", made.status
     if labels:

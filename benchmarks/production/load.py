@@ -28,7 +28,6 @@ from tests.stores import children
 
 # What `stopwise serve` does by itself, and one API process with `stopwise worker`.
 LAYOUTS = {"sqlite": [False], "postgresql": [True]}
-DEFAULTS = {"learner": "auto", "sampling": "auto", "stopping": "auto", "gamma": 0}
 
 
 def table(parts, rows, columns):
@@ -41,7 +40,7 @@ def table(parts, rows, columns):
 
 
 def crew_for(parts, data, **spec):
-    queue = Queue(parts.http, *data, **DEFAULTS | spec)
+    queue = Queue(parts.http, *data, gamma=0, **spec)
     queue.status()
     # With a token from the database, as annotators have, a request also pays for looking it up.
     token = ok(parts.http.post("/v1/tokens", json={"role": "admin", "name": "annotators"}))["token"]
