@@ -8,9 +8,13 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
 NAME_RULE = "Use 1 to 100 letters, digits, dots, hyphens or underscores, starting with a letter or digit"
 MAX_CLASSES = 1_000
+MAX_DESCRIPTION = 2_000
+_PROSE_PATTERN = r"^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f]*$"
 
 # Control characters are refused because PostgreSQL and spreadsheets cannot hold all of them.
 Text = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]+$")]
+Instructions = Annotated[str, StringConstraints(max_length=20_000, pattern=_PROSE_PATTERN)]
+Description = Annotated[str, StringConstraints(max_length=MAX_DESCRIPTION, pattern=_PROSE_PATTERN)]
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 ItemId = Annotated[str, StringConstraints(min_length=1, max_length=1_000)]
 Count = Annotated[int, Field(ge=0, le=2**31 - 1)]
@@ -54,7 +58,7 @@ def describe(errors: Sequence[Mapping[str, Any]]) -> str:
         elif not field and error["type"] in ("missing", "model_attributes_type", "model_type"):
             message = "The body must be a JSON object, sent with Content-Type: application/json"
         elif error["type"] == "string_pattern_mismatch":
-            is_name = error["ctx"]["pattern"] == NAME_PATTERN
-            message = NAME_RULE if is_name else "Control characters and line breaks are not allowed"
+            rules = {NAME_PATTERN: NAME_RULE, _PROSE_PATTERN: "Control characters are not allowed"}
+            message = rules.get(error["ctx"]["pattern"], "Control characters and line breaks are not allowed")
         sentences.append(f"{field}: {message}." if field else f"{message}.")
     return " ".join(sentences)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from stopwise.contract.base import Amount, Count, ItemId, Reply, Request, Text
+from stopwise.contract.base import Amount, Count, Description, Instructions, ItemId, Reply, Request, Text
 from stopwise.contract.certificates import Certification
 from stopwise.contract.datasets import Kind
 from stopwise.contract.spec import Prices, QueueSettings
@@ -132,6 +132,9 @@ class QueueChange(Request):
     budget: Count | None = None
     max_lag: Count | None = None
     paused: bool | None = None
+    instructions: Instructions | None = None
+    class_descriptions: dict[Text, Description] | None = None
+    """Replaces all the descriptions."""
 
 
 class NewClass(Request):

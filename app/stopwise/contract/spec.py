@@ -6,7 +6,17 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from stopwise.contract.base import MAX_CLASSES, Amount, Count, Name, PositiveAmount, Request, Text
+from stopwise.contract.base import (
+    MAX_CLASSES,
+    Amount,
+    Count,
+    Description,
+    Instructions,
+    Name,
+    PositiveAmount,
+    Request,
+    Text,
+)
 from stopwise.contract.datasets import NO_CLASS
 
 MAX_DRAWS_AHEAD = 100
@@ -63,6 +73,10 @@ class QueueSettings(Request):
     dataset: Name
     classes: Annotated[list[Text], Field(max_length=MAX_CLASSES)] = []
     """At least two, unless `open_classes` is set. Default: the data set's known labels."""
+    instructions: Instructions | None = None
+    """What annotators should do, as plain text."""
+    class_descriptions: dict[Text, Description] | None = None
+    """`{class: text}`: what belongs in a class. Shown to annotators."""
     gamma: Amount | None = None
     """The drop in error rate that one label must buy. Give this or `prices`."""
     prices: Prices | None = None

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
 
-from stopwise.contract.base import MAX_CLASSES
+from stopwise.contract.base import MAX_CLASSES, MAX_DESCRIPTION
 from stopwise.contract.spec import QueueSettings
 from stopwise.errors import InvalidInput, TooLarge
 
@@ -47,8 +47,14 @@ def unknown_class(name: str, classes: list[str]) -> InvalidInput:
     return InvalidInput("unknown_class", f"The label {name!r} is not one of the classes ({listed}).{hint}")
 
 
+def check_descriptions(spec: QueueSettings) -> None:
+    for name in spec.class_descriptions or ():
+        if name not in spec.classes:
+            raise InvalidInput("unknown_class", f"class_descriptions: {unknown_class(name, spec.classes)}")
+
+
 def settings_after_merge(spec: QueueSettings, old: str, new: str) -> dict[str, Any]:
-    """The surviving class keeps its own place and weights."""
+    """The surviving class keeps its own place and weights, and is described by both texts."""
 
     def rename(name: str) -> str:
         return new if name == old else name
@@ -60,7 +66,10 @@ def settings_after_merge(spec: QueueSettings, old: str, new: str) -> dict[str, A
         if actual != gone
     }
     classes = [rename(name) for name in spec.classes if name != gone]
-    return {"classes": classes, "mistake_weights": weights or None}
+    texts = dict(spec.class_descriptions or {})
+    if text := texts.pop(old, None):
+        texts[new] = "\n".join(dict.fromkeys(filter(None, [texts.get(new), text])))[:MAX_DESCRIPTION]
+    return {"classes": classes, "class_descriptions": texts or None, "mistake_weights": weights or None}
 
 
 def _lookalike(name: str, classes: list[str]) -> str | None:

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from stopwise.errors import Conflict, Forbidden, InvalidInput, NotFound
-from stopwise.queues.classes import check_new, new_classes, unknown_class
+from stopwise.queues.classes import check_descriptions, check_new, new_classes, unknown_class
 from stopwise.queues.dispatch import Dispatcher
 from stopwise.queues.events import (
     Answered,
@@ -129,6 +129,7 @@ def change(dispatcher: Dispatcher, settings: dict[str, Any], now: float) -> None
     changed = spec.changed(settings)
     if fault := changed.price_fault():
         raise InvalidInput("invalid_request", f"{fault}.")
+    check_descriptions(changed)
     if changed != spec:
         dispatcher.record(Changed(now, settings))
 

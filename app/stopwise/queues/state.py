@@ -312,7 +312,8 @@ class QueueState:
 
     def _change(self, settings: dict[str, Any]) -> None:
         before, self.spec = self.spec, self.spec.changed(settings)
-        self._note(Input.SETTINGS)
+        if settings.keys() != {"instructions"}:  # No model or estimate reads them.
+            self._note(Input.SETTINGS)
         if self.spec.classes != before.classes:
             self._edit(Input.CLASSES, Input.SPLIT)
         elif self.spec.label_price != before.label_price:

@@ -9,6 +9,7 @@ from stopwise.core import methods
 from stopwise.errors import Conflict, InvalidInput
 from stopwise.goals import goal_of
 from stopwise.queues import commands
+from stopwise.queues.classes import check_descriptions
 from stopwise.queues.dispatch import Dispatcher
 from stopwise.queues.events import Changed
 from stopwise.server.service import known_labels
@@ -45,7 +46,9 @@ def create(app: AppContext, name: str, spec: QueueSpec) -> bool:
         if not spec.force:
             known_labels.refuse_answer_columns(spec, dataset.report)
         goal_of(spec).check(dataset.items or 0)
-        if found := known_labels.further_classes(spec, dataset.report):
+        found = known_labels.further_classes(spec, dataset.report)
+        check_descriptions(spec.changed({"classes": [*spec.classes, *found]}))
+        if found:
             log.append(connection, queue_id, [Changed(now, {"classes": [*spec.classes, *found]})])
     app.wake_queue_jobs()
     return True
