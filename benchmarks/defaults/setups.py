@@ -63,10 +63,10 @@ class Setup:
         with patch.object(auto, "weigh", self._weigh) if self.without else nullcontext():
             return watched(task, spec, self.wrong, self.sampler)
 
-    def _weigh(self, held_out, labels, prior):
+    def _weigh(self, held_out, labels, label_weights, prior):
         used, weights = np.delete(np.arange(len(prior)), self.without), np.zeros(len(prior))
         share = prior.sum() / prior[used].sum()
-        weights[used] = weigh([held_out[at] for at in used], labels, share * prior[used])
+        weights[used] = weigh([held_out[at] for at in used], labels, label_weights, share * prior[used])
         return weights
 
 

@@ -26,6 +26,22 @@ def test_the_model_is_the_same_whatever_was_fitted_before(blobs):
     assert np.array_equal(warm.probabilities(features, rows), cold.probabilities(features, rows))
 
 
+def test_sure_labels_outweigh_many_unsure_ones_that_are_wrong(blobs):
+    matrix, truth = blobs(rows=900, classes=2, gap=4)
+    features, items, new = Features(matrix), np.arange(200), np.arange(200, 900)
+    is_sure = items % 4 == 0
+    labels, weights = np.where(is_sure, truth[items], 1 - truth[items]), np.where(is_sure, 1, 0.02)
+    used = Auto(features, 0)
+    plain = used.fit(items, labels, 2).probabilities(features, new)
+    warm, cold = (
+        learner.fit_weighted(items, labels, 2, weights).probabilities(features, new)
+        for learner in (used, Auto(features, 0))
+    )
+    assert np.mean(plain.argmax(axis=1) == truth[new]) < 0.3
+    assert warm[np.arange(700), truth[new]].mean() > 0.8
+    assert np.array_equal(warm, cold)
+
+
 def test_a_stored_model_predicts_the_same(blobs):
     matrix, labels = blobs(columns=80)
     model = Auto(Features(matrix[:400]), 0).fit(np.arange(60), labels[:60], 3)
@@ -103,21 +119,22 @@ def test_left_out_scores_equal_refits(blobs, columns):
         np.delete(np.arange(150), 70),
     )
 
-    weights = ridge.linear(points[rest], targets[rest], 0.1)[0]
+    weights = np.random.default_rng(0).uniform(0.1, 1, 150)
+    fitted = ridge.linear(points[rest], targets[rest], weights[rest], 0.1)[0]
     assert np.allclose(
-        ridge.linear(points, targets, 0.1)[1][70], np.append(points[70], 1) @ weights, atol=1e-4
+        ridge.linear(points, targets, weights, 0.1)[1][70], np.append(points[70], 1) @ fitted, atol=1e-4
     )
 
-    [(_, left_out)] = ridge.Kernels([(1.0, 0.03)]).fit(np.arange(150), points, targets)
+    [(_, left_out)] = ridge.Kernels([(1.0, 0.03)]).fit(np.arange(150), points, targets, weights)
     gram = ridge.matern(np.linalg.norm(points[:, None] - points, axis=2).astype(float), 1.0) + 1
-    dual = np.linalg.solve(gram[np.ix_(rest, rest)] + 0.03 * np.eye(149), targets[rest])
+    dual = np.linalg.solve(gram[np.ix_(rest, rest)] + np.diag(0.03 / weights[rest]), targets[rest])
     assert np.allclose(left_out[70], gram[70, rest] @ dual, atol=1e-4)
 
 
 def test_trees_vote_only_on_rows_that_they_never_saw(blobs):
     points, _ = blobs(rows=400)
     noise = np.random.default_rng(1).integers(2, size=400)
-    forest, held_out = grow(points, noise, 2, 32, 32.0, 0)
+    forest, held_out = grow(points, noise, np.ones(400), 32, 32.0, 0)
     assert np.mean(forest.votes(points, 2).argmax(axis=1) == noise) > 0.95
     assert np.allclose(held_out.sum(axis=1), 1)
     assert np.mean(held_out.argmax(axis=1) == noise) < 0.6

@@ -23,6 +23,7 @@ _LINEAR_RIDGE = 0.1
 _GRAPH_RIDGE = 0.03
 _PRIOR = np.array([1.5, 0.5, 1.5, 1.5, 0.3, 0.3])
 """The weights before any label: forest, linear model, graph, and each kernel."""
+_LEAST_WEIGHT = 1e-4
 _MAX_SUPPORT = 2_048
 _MAX_ROWS = 50_000
 _CHUNK = 2_048
@@ -100,25 +101,30 @@ class Auto(Learner):
         self._kernels = ridge.Kernels(_KERNELS)
 
     def fit(self, items: Indices, labels: Indices, classes: int) -> Blend:
+        return self.fit_weighted(items, labels, classes, np.ones(len(items)))
+
+    def fit_weighted(self, items: Indices, labels: Indices, classes: int, weights: Floats) -> Blend:
         space, counts, rows = self.space, np.bincount(labels, minlength=classes), _rows_to_fit(labels)
         items, (seen, labels) = items[rows], np.unique(labels[rows], return_inverse=True)
         points, targets = space.points(items), np.eye(len(seen))[labels]
+        # Only ratios count: labels that are all unsure still train a whole model.
+        weights = np.maximum(weights[rows] / weights[rows].max(), _LEAST_WEIGHT)
         judged = np.arange(0, len(items), -(-len(items) // _MAX_SUPPORT))
 
         tried = _TRIED_SHARE * max(points.shape[1], LANES)
-        forest, votes = grow(points, labels, len(seen), _TREES, tried, self.seed)
-        linear, linear_out = ridge.linear(points, targets, _LINEAR_RIDGE)
-        graph, graph_out = ridge.linear(space.graph_points(items), targets, _GRAPH_RIDGE)
+        forest, votes = grow(points, labels, weights, _TREES, tried, self.seed)
+        linear, linear_out = ridge.linear(points, targets, weights, _LINEAR_RIDGE)
+        graph, graph_out = ridge.linear(space.graph_points(items), targets, weights, _GRAPH_RIDGE)
         if len(items) <= _MAX_SUPPORT:
-            support, kernels = judged, self._kernels.fit(items, points, targets)
+            support, kernels = judged, self._kernels.fit(items, points, targets, weights)
         else:
             support = self._closest_calls(votes)
-            kernels = ridge.on_support(_KERNELS[:2], points, targets, support, judged)
+            kernels = ridge.on_support(_KERNELS[:2], points, targets, weights, support, judged)
 
         held_out = [member[judged].astype(float) for member in (votes, linear_out, graph_out)]
         held_out += [left_out for _, left_out in kernels]
-        weights = weigh(held_out, labels[judged], _PRIOR[: len(held_out)])
-        forest_weight, linear_weight, graph_weight, *kernel_weights = weights.tolist()
+        blend = weigh(held_out, labels[judged], weights[judged], _PRIOR[: len(held_out)])
+        forest_weight, linear_weight, graph_weight, *kernel_weights = blend.tolist()
         used = np.flatnonzero(kernel_weights)
         duals = np.array([weight * dual for weight, (dual, _) in zip(kernel_weights, kernels, strict=True)])
         linear *= linear_weight
@@ -135,7 +141,7 @@ class Auto(Learner):
             support=points[support],
             lengths=np.array(_KERNELS)[used, 0],
             support_weights=duals[used].astype(np.float32),
-            review=Review(rows[judged], softmax(np.tensordot(weights, held_out, 1)), weights),
+            review=Review(rows[judged], softmax(np.tensordot(blend, held_out, 1)), blend),
         )
 
     def _closest_calls(self, votes: Matrix) -> Indices:

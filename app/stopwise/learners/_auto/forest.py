@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stopwise.core.jit import kernel
-from stopwise.core.pool import Indices
+from stopwise.core.pool import Floats, Indices
 from stopwise.learners._auto.scale import Matrix
 from stopwise.learners._stored import require, require_below
 
@@ -14,6 +14,8 @@ Nodes = NDArray[np.uint32]
 
 LANES = 64
 _FOLDS = 4
+_ABSENT = -2
+"""The fold of a row that all trees of a round leave out."""
 _NOISE = 4096
 _WALKERS = 16
 
@@ -42,10 +44,13 @@ class Forest:
 
 
 def grow(
-    points: Matrix, labels: Indices, classes: int, trees: int, tried: float, seed: int
+    points: Matrix, labels: Indices, weights: Floats, trees: int, tried: float, seed: int
 ) -> tuple[Forest, Matrix]:
-    """A forest whose nodes try about `tried` cuts, and each row's votes from the trees that never saw it."""
-    count, width = points.shape
+    """A forest whose nodes try about `tried` cuts, and each row's votes from the trees that never saw it.
+
+    A row's weight is its chance to take part in each round of trees. Every class must have a row.
+    """
+    (count, width), classes = points.shape, labels.max() + 1
     random = np.random.default_rng(seed)
     blocks = -(-width // LANES)
     columns = np.resize(random.permutation(width), (blocks, LANES))
@@ -53,18 +58,22 @@ def grow(
     noise = random.random(_NOISE + LANES, np.float32)
     nodes, roots = np.empty((2 * count * trees, 4), np.uint32), np.empty(trees, np.uint32)
     held_out = np.zeros((count, classes), np.float32)
-    # A class's only example is in every tree.
-    alone = np.bincount(labels)[labels] == 1
+    chances, lottery = weights.copy(), np.random.default_rng([seed, 1])
+    surest_first = np.argsort(-weights, kind="stable")
+    chances[surest_first[np.unique(labels[surest_first], return_index=True)[1]]] = 1
     used = 0
     for first in range(0, trees, _FOLDS):
         folds = np.empty(count, np.int64)
-        folds[np.argsort(labels + random.random(count))] = np.arange(count) % _FOLDS
-        folds[alone] = -1
+        absent = lottery.random(count) >= chances
+        folds[np.argsort(labels + random.random(count) + classes * absent)] = np.arange(count) % _FOLDS
+        # A class's only example is in every tree.
+        folds[np.bincount(labels[~absent])[labels] == 1] = -1
+        folds[absent] = _ABSENT
         state = int(random.integers(1, 1 << 62))
         used = _grow_folds(
             lanes, columns, labels, folds, tried, noise, state, nodes, roots[first:], used, points, held_out
         )
-    return Forest(nodes[:used].copy(), roots), held_out * (_FOLDS / trees)
+    return Forest(nodes[:used].copy(), roots), held_out / held_out.sum(axis=1, keepdims=True).clip(1)
 
 
 @kernel
@@ -103,7 +112,7 @@ def _grow_folds(
         kept = left_out = 0
         for at in range(count):
             rows[kept] = by_class[at]
-            kept += folds[by_class[at]] != fold
+            kept += folds[by_class[at]] != fold and folds[by_class[at]] != _ABSENT
         roots[fold] = used
         stack[0, 0], stack[0, 1], stack[0, 2] = used, 0, kept
         used += 1
@@ -136,7 +145,7 @@ def _grow_folds(
             depth += 2
         for row in range(count):
             spare[left_out] = row
-            left_out += folds[row] == fold
+            left_out += folds[row] == fold or folds[row] == _ABSENT
         _vote(nodes, roots[fold : fold + 1], points, spare[:left_out], held_out)
     return used
 

@@ -11,7 +11,7 @@ _MAX_CELLS = 50_000
 _MIN_ROWS = 300
 
 
-def weigh(held_out: list[Floats], labels: Indices, prior: Floats) -> Floats:
+def weigh(held_out: list[Floats], labels: Indices, label_weights: Floats, prior: Floats) -> Floats:
     """The most probable weights, none negative, for a softmax over the weighted sum of the members' scores.
 
     Fitting by likelihood both picks the members and calibrates the probabilities.
@@ -22,7 +22,8 @@ def weigh(held_out: list[Floats], labels: Indices, prior: Floats) -> Floats:
     # Classes come first, so that sums over them run along whole rows.
     scores = np.array([member[rows].T for member in held_out], float)
     flat = scores.reshape(len(prior), -1)
-    right = scores[:, labels[rows], np.arange(len(rows))].sum(axis=1)
+    counts = label_weights[rows]
+    right = scores[:, labels[rows], np.arange(len(rows))] @ counts
     # The weights may all be off by one factor, as noisy labels or many classes would have it.
     precision = np.linalg.inv(_SPREAD**2 * np.eye(len(prior)) + _COMMON_SPREAD**2 * np.outer(prior, prior))
 
@@ -31,15 +32,15 @@ def weigh(held_out: list[Floats], labels: Indices, prior: Floats) -> Floats:
         top = logits.max(axis=0)
         shares = np.exp(logits - top)
         totals = shares.sum(axis=0)
-        loss = (np.log(totals) + top).sum() - weights @ right
+        loss = (np.log(totals) + top) @ counts - weights @ right
         return loss + (weights - prior) @ precision @ (weights - prior) / 2, shares / totals
 
     weights, (loss, shares) = prior, judge(prior)
     for _ in range(12):
         weighted = scores * shares
         means = weighted.sum(axis=1)
-        slope = means.sum(axis=1) - right + precision @ (weights - prior)
-        curvature = weighted.reshape(flat.shape) @ flat.T - means @ means.T + precision
+        slope = means @ counts - right + precision @ (weights - prior)
+        curvature = (weighted * counts).reshape(flat.shape) @ flat.T - means * counts @ means.T + precision
         root = np.linalg.cholesky(curvature)
         step = nnls(root.T, np.linalg.solve(root, curvature @ weights - slope))[0] - weights
         while (trial := judge(weights + step))[0] > loss + 1e-6:
