@@ -19,6 +19,7 @@ Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 ItemId = Annotated[str, StringConstraints(min_length=1, max_length=1_000)]
 Count = Annotated[int, Field(ge=0, le=2**31 - 1)]
 Amount = Annotated[float, Field(ge=0, le=1e15, allow_inf_nan=False)]
+Probability = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 PositiveAmount = Annotated[float, Field(ge=1e-15, le=1e15, allow_inf_nan=False)]
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from stopwise.contract.base import Count, ItemId, Reply, Request, Text
+from stopwise.contract.base import Count, ItemId, Probability, Reply, Request, Text
 from stopwise.contract.queues import Stop
 
 WaitReason = Literal["training", "assessing", "ranking", "items_held", "no_worker", "job_failed"]
@@ -77,6 +77,8 @@ class Answer(Skip):
     label: Text | None = None
     unnameable: bool = False
     """Nobody could give this item a class. It is paid for, but is no evidence of the error."""
+    confidence: Probability | None = None
+    """How sure the annotator is."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:

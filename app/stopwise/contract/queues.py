@@ -5,7 +5,18 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from stopwise.contract.base import Amount, Count, Description, Instructions, ItemId, Reply, Request, Text
+from stopwise.contract.annotators import AnnotatorSettings, AnswersPerItem
+from stopwise.contract.base import (
+    Amount,
+    Count,
+    Description,
+    Instructions,
+    ItemId,
+    Probability,
+    Reply,
+    Request,
+    Text,
+)
 from stopwise.contract.certificates import Certification
 from stopwise.contract.datasets import Kind
 from stopwise.contract.spec import Prices, QueueSettings
@@ -132,6 +143,9 @@ class QueueChange(Request):
     budget: Count | None = None
     max_lag: Count | None = None
     paused: bool | None = None
+    annotators: dict[Text, AnnotatorSettings | None] | None = None
+    """Only the names and fields that are sent change. Null for a name takes it off the list."""
+    answers_per_item: AnswersPerItem = 1
     instructions: Instructions | None = None
     class_descriptions: dict[Text, Description] | None = None
     """Replaces all the descriptions."""
@@ -154,10 +168,14 @@ class ClassMerge(Request):
 class KnownLabel(Request):
     item: ItemId
     label: Text
+    confidence: Probability | None = None
+    """How sure the annotator was."""
 
 
 class LabelImport(Request):
     labels: Annotated[list[KnownLabel], Field(max_length=MAX_IMPORT)]
+    annotator: Text | None = None
+    """With a name, the labels are that annotator's answers, which are paid for already."""
 
 
 class ImportResult(Reply):

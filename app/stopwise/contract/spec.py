@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from stopwise.contract.annotators import AnnotatorSettings, AnswersPerItem, annotators_fault
 from stopwise.contract.base import (
     MAX_CLASSES,
     Amount,
@@ -21,6 +22,8 @@ from stopwise.contract.datasets import NO_CLASS
 
 MAX_DRAWS_AHEAD = 100
 """The work of looking ahead grows with the square of this."""
+
+_UNLISTED = AnnotatorSettings()
 
 
 class Prices(Request):
@@ -68,7 +71,7 @@ _GOALS: dict[str, type[Request]] = {"model": ModelGoal, "dataset": DatasetGoal}
 
 
 class QueueSettings(Request):
-    """As a queue has them. An annotator is not shown `gamma` or `prices`."""
+    """As a queue has them. An annotator is not shown `gamma`, `prices` or `annotators`."""
 
     dataset: Name
     classes: Annotated[list[Text], Field(max_length=MAX_CLASSES)] = []
@@ -93,6 +96,10 @@ class QueueSettings(Request):
     open_classes: bool = False
     """Whether an answer may name a new class."""
     goal: Annotated[ModelGoal | DatasetGoal, Field(discriminator="kind")] = ModelGoal()
+    annotators: dict[Text, AnnotatorSettings] = {}
+    """By name. Anyone who is not listed is a person at the queue's price."""
+    answers_per_item: AnswersPerItem = 1
+    """How many people answer an item. With `auto`, a further answer is bought where it beats a new item."""
     lease_seconds: Annotated[float, Field(gt=0, le=30 * 86_400)] = 600
     """How long an annotator may hold an item before it goes to another."""
     observations: Annotated[int, Field(ge=1, le=1_000)] = 1
@@ -107,6 +114,18 @@ class QueueSettings(Request):
             return self.prices.label / (self.prices.error * self.prices.predictions)
         return self.gamma or 0.0
 
+    def annotator(self, name: str) -> AnnotatorSettings:
+        return self.annotators.get(name, _UNLISTED)
+
+    def answer_price(self, annotator: str) -> float:
+        """In units of error rate, like `label_price`."""
+        price = self.annotator(annotator).price
+        if price is None:
+            return self.label_price
+        return (
+            price / (self.prices.error * self.prices.predictions) if self.prices else price * self.label_price
+        )
+
     @classmethod
     def stored(cls, values: Mapping[str, Any]) -> "QueueSettings":
         """Unchecked: a queue must open whatever a later release refuses in a request."""
@@ -115,6 +134,10 @@ class QueueSettings(Request):
             values["prices"] = Prices.model_construct(**values["prices"])
         if goal := values.get("goal"):
             values["goal"] = _GOALS[goal["kind"]].model_construct(**goal)
+        values["annotators"] = {
+            name: AnnotatorSettings.model_construct(**fields)
+            for name, fields in values.get("annotators", {}).items()
+        }
         return QueueSettings.model_construct(**values)
 
     def changed(self, values: Mapping[str, Any]) -> "QueueSettings":
@@ -140,7 +163,7 @@ class QueueSpec(QueueSettings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if fault := self.price_fault():
+        if fault := self.price_fault() or annotators_fault(self.annotators):
             raise ValueError(fault)
         if len(self.classes) == 1 and not self.open_classes:
             raise ValueError("classes needs at least two names, unless open_classes is true")

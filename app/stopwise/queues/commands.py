@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from stopwise.contract.annotators import annotators_fault, patched
 from stopwise.errors import Conflict, Forbidden, InvalidInput, NotFound
 from stopwise.queues.classes import check_descriptions, check_new, new_classes, unknown_class
 from stopwise.queues.dispatch import Dispatcher
@@ -126,8 +127,10 @@ def import_labels(dispatcher: Dispatcher, labels: Mapping[int, str], now: float)
 def change(dispatcher: Dispatcher, settings: dict[str, Any], now: float) -> None:
     """Each value has been checked by itself already."""
     spec = dispatcher.state.spec
+    if "annotators" in settings:
+        settings = settings | {"annotators": patched(spec.annotators, settings["annotators"])}
     changed = spec.changed(settings)
-    if fault := changed.price_fault():
+    if fault := changed.price_fault() or annotators_fault(changed.annotators):
         raise InvalidInput("invalid_request", f"{fault}.")
     check_descriptions(changed)
     if changed != spec:

@@ -56,6 +56,7 @@ class Answered(_Event, frozen=True):
     annotator: str
     revision: int
     label: str | None
+    confidence: float | None = None
 
 
 class Undone(_Event, frozen=True):
@@ -68,6 +69,14 @@ class Undone(_Event, frozen=True):
 
 class Imported(_Event, frozen=True):
     labels: dict[int, str]
+
+
+class ImportedAnswers(_Event, frozen=True, tag="imported_answers"):
+    """One annotator's, which were given and paid for elsewhere."""
+
+    annotator: str
+    labels: dict[int, str]
+    confidence: dict[int, float] = {}
 
 
 class Changed(_Event, frozen=True):
@@ -181,6 +190,7 @@ Event = (
     | Answered
     | Undone
     | Imported
+    | ImportedAnswers
     | Changed
     | Merged
     | Paused

@@ -8,7 +8,7 @@ from stopwise.contract.labelling import AnswerList, ItemState, LogEntry
 from stopwise.contract.queues import PastAssessment
 from stopwise.goals.dataset.audit_state import Ranking
 from stopwise.queues.dispatch import Dispatcher
-from stopwise.queues.events import AuditSnapshot, Event, HeldOut, Imported, Leased
+from stopwise.queues.events import AuditSnapshot, Event, HeldOut, Imported, ImportedAnswers, Leased
 from stopwise.queues.state import QueueState
 from stopwise.server.service.labelling import show
 from stopwise.server.service.session import QueueSession
@@ -74,8 +74,8 @@ def _entry(session: QueueSession, seq: int, event: Event) -> LogEntry:
     if "item" in fields:
         fields["item"] = session.items.id(fields["item"])
     fields.pop("model", None)
-    if isinstance(event, Imported | HeldOut):
-        for name in fields.keys() & {"labels", "predictions", "answered", "recalled"}:
+    if isinstance(event, Imported | ImportedAnswers | HeldOut):
+        for name in fields.keys() & {"labels", "predictions", "answered", "recalled", "confidence"}:
             fields[name] = {session.items.id(row): label for row, label in getattr(event, name).items()}
     if isinstance(event, AuditSnapshot):
         ranking = Ranking.of(event)

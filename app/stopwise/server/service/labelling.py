@@ -49,7 +49,9 @@ def answer(session: QueueSession, annotator: Annotator, request: shapes.Answer) 
     """Also says whether the answer was new."""
 
     def command(dispatcher: Dispatcher, item: int) -> tuple[bool, Receipt]:
-        given = Answered(time.time(), item, annotator.name, request.revision, request.label)
+        given = Answered(
+            time.time(), item, annotator.name, request.revision, request.label, request.confidence
+        )
         is_new = commands.answer(dispatcher, given, may_review=annotator.may_review)
         following = _next(session, dispatcher, annotator) if request.next else None
         return is_new, Receipt(revision=dispatcher.state.revision(item), next=following)

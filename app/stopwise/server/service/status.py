@@ -91,7 +91,7 @@ def _status(
         trained_on=plan.trained_on if plan else 0,
         fresh=dispatcher.is_fresh,
         workers=shapes.Workers(alive=health.alive, error=health.errors.get(session.id)),
-        settings=spec if sees_prices else spec.changed({"gamma": None, "prices": None}),
+        settings=spec if sees_prices else spec.changed({"gamma": None, "prices": None, "annotators": {}}),
         **_figures(dispatcher, sees_prices),
     )
 
