@@ -42,3 +42,18 @@ def test_exit_codes_name_the_kind_of_failure(run, make_queue, tmp_path):
     assert (refusal.stdout, json.loads(refusal.stderr)["code"]) == ("", "unknown_queue")
     run(export.download_model, name, tmp_path / "model.zip", code=4)
     assert "secret" not in run(queues.status, "--token", "secret", code=5).output
+
+
+def test_instructions_and_descriptions(run, make_queue):
+    name, dataset = unique_name(), make_queue()[0].name
+    options = ["--dataset", dataset, "--classes", "a,b", "--gamma", 0.01, "--instructions", "Look."]
+    run(queues.create, name, *options, "--describe", "a", "First")
+
+    def changed(*arguments):
+        settings = json.loads(run(queues.change, name, *arguments, "--json").stdout)["settings"]
+        return settings["instructions"], settings["class_descriptions"]
+
+    assert changed("--describe", "b", "Second") == ("Look.", {"a": "First", "b": "Second"})
+    assert changed("--describe", "a", "", "--instructions", "") == ("", {"b": "Second"})
+    assert "paused" in run(queues.change, name, "--pause").stdout
+    assert "'c' is not one of" in run(queues.change, name, "--describe", "c", "Third", code=2).stderr

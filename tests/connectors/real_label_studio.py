@@ -284,3 +284,11 @@ def test_texts_in_an_existing_project(server, studio, owner, key, people):
     queue.change(budget=2)
     feeder.step()
     assert ok(owner.get(path))["expert_instruction"] == "Be kind."
+    queue.change(instructions="Read <all> of it.", class_descriptions={"a": 'From $5, or "free"'})
+    feeder.step()
+    project = ok(owner.get(path))
+    assert "Read &lt;all&gt; of it." in project["expert_instruction"]
+    assert project["parsed_label_config"]["kind"]["labels_attrs"]["a"]["hint"].startswith(
+        'From $5, or "free"'
+    )
+    assert people[0].next(feeder.project.id)["data"]["body"] in texts

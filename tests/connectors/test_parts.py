@@ -1,11 +1,15 @@
 """What needs no Label Studio. The whole loop is in real_label_studio.py."""
 
+from types import SimpleNamespace
+
 import httpx
 import pytest
 
 from stopwise.connectors.label_studio.api import Studio
 from stopwise.connectors.label_studio.form import UNNAMEABLE, Form
+from stopwise.connectors.label_studio.project import Project
 from stopwise.contract.labelling import Item
+from stopwise.contract.spec import QueueSettings
 from stopwise.errors import InvalidInput
 from tests.helpers import ok, problem
 
@@ -62,3 +66,26 @@ def test_every_task_is_read_from_a_server_that_caps_its_pages(count):
     studio = Studio("http://localhost", "token")
     studio._http = httpx.Client(base_url=studio.url, transport=httpx.MockTransport(capped))
     assert [task for page in studio.tasks(1, 200) for task in page] == list(range(count))
+
+
+def test_instructions_and_hints_follow_the_queue_and_keep_what_the_owner_wrote():
+    choices = '<Choice value="a" /><Choice value="b" hint="Own" />'
+    config = f'<View><Text name="i" value="$text" /><Choices name="c" toName="i">{choices}</Choices></View>'
+    own = {"label_config": config, "expert_instruction": "<div>Be kind.</div>"}
+    stored = own | {"id": 1, "description": "", "maximum_annotations": 1}
+    studio = SimpleNamespace(url="", call=lambda method, path, body=(): stored.update(body) or stored)
+
+    def status(**words):
+        settings = QueueSettings(dataset="d", classes=["a", "b"], **words)
+        return SimpleNamespace(name="q", kind="text", classes=["a", "b"], stop=None, settings=settings)
+
+    project = Project(studio, status(), 1, {})
+    project.follow(status(instructions="Old", class_descriptions={"a": "Old"}))
+    project.follow(status(instructions="One\n</div>", class_descriptions={"a": '"/><x', "b": "Second"}))
+    assert stored["expert_instruction"] == (
+        '<div class="stopwise"><p>One<br>&lt;/div&gt;</p><p><b>a</b>: &quot;/&gt;&lt;x</p>'
+        "<p><b>b</b>: Second</p></div><div>Be kind.</div>"
+    )
+    assert 'hint="&quot;/&gt;&lt;x\u2060" /><Choice value="b" hint="Own" />' in stored["label_config"]
+    project.follow(status())
+    assert {name: stored[name] for name in own} == own

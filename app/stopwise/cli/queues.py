@@ -9,12 +9,23 @@ if TYPE_CHECKING:
     from stopwise.client import Client
     from stopwise.contract.queues import QueueStatus
 
+_instructions = click.option("--instructions", help="What annotators should do.")
+_describe_option = click.option(
+    "--describe",
+    type=(str, str),
+    multiple=True,
+    metavar="CLASS TEXT",
+    help="What belongs in a class. Repeat it.",
+)
+
 
 @click.command()
 @click.argument("name")
 @click.option("--dataset", help="[default: NAME]")
 @click.option("--classes", default="", help="Separated by commas.  [default: the known labels]")
 @click.option("--class", "exact_classes", multiple=True, help="One class, which may hold a comma. Repeat it.")
+@_instructions
+@_describe_option
 @click.option("--gamma", type=float, help="The drop in error rate that one label must buy.")
 @click.option(
     "--prices",
@@ -38,12 +49,14 @@ def create(
     name: str,
     classes: str,
     exact_classes: tuple[str, ...],
+    describe: tuple[tuple[str, str], ...],
     prices: tuple[float, float, float] | None,
     max_error: float | None,
     confidence: float | None,
     **settings: Any,
 ) -> None:
     """Make the label queue NAME."""
+    settings["class_descriptions"] = dict(describe) or None
     if prices:
         settings["prices"] = dict(zip(("label", "error", "predictions"), prices, strict=True))
     if max_error is not None:
@@ -54,6 +67,24 @@ def create(
     names = [*filter(None, map(str.strip, classes.split(","))), *exact_classes]
     created = client.create_queue(name, classes=names, **settings).status()
     show(created, f"{name} is ready to label at {client.url}")
+
+
+@click.command()
+@click.argument("name")
+@_instructions
+@_describe_option
+@click.option("--gamma", type=float, help="The drop in error rate that one label must buy.")
+@click.option("--budget", type=int, help="The most labels to pay for.")
+@click.option("--pause/--resume", "paused", default=None)
+@remote
+def change(client: "Client", name: str, describe: tuple[tuple[str, str], ...], **options: Any) -> None:
+    """Change the queue NAME. An empty text removes the instructions or a description."""
+    queue, settings = client.queue(name), {key: value for key, value in options.items() if value is not None}
+    if describe:
+        texts = (queue.status().settings.class_descriptions or {}) | dict(describe)
+        settings["class_descriptions"] = {key: text for key, text in texts.items() if text}
+    changed = queue.change(**settings)
+    show(changed, _describe(changed))
 
 
 @click.command()
@@ -91,4 +122,4 @@ def _describe(queue: "QueueStatus") -> str:
     return " ".join(filter(None, [text, outlook or None, trouble]))
 
 
-COMMANDS = [create, status]
+COMMANDS = [create, change, status]

@@ -143,7 +143,7 @@ class Queue:
         return self._get(AnnotatorList, "annotators").annotators
 
     def change(self, **settings: Any) -> QueueStatus:
-        """Set `gamma`, `prices`, `budget`, `max_lag` or `paused`. None lifts a budget."""
+        """Set fields of `stopwise.contract.queues.QueueChange`, such as `gamma`. None lifts a budget."""
         return self._transport.call(QueueStatus, "PATCH", self._path, settings)
 
     def add_class(self, name: str, *, force: bool = False) -> QueueStatus:

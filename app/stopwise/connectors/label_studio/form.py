@@ -1,7 +1,7 @@
 """A project's labelling configuration: what it shows of an item, and the choices that it offers."""
 
 from base64 import b64encode
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 from xml.etree import ElementTree
 
@@ -17,6 +17,8 @@ _VIEWS: dict[Kind, str] = {
 }
 _SEARCH = '<Filter name="find" toName="label" hotkey="shift+f" placeholder="Find a class"/>'
 _MANY_CLASSES = 15
+_OURS = "\N{WORD JOINER}"
+"""Ends our hints. It is invisible, and keeps the hint "true" from being read as a flag."""
 
 
 class Form:
@@ -40,7 +42,7 @@ class Form:
 
     @property
     def choices(self) -> list[str]:
-        return [choice.get("alias") or choice.get("value", "") for choice in self._control.iter("Choice")]
+        return [_name(choice) for choice in self._control.iter("Choice")]
 
     def offer(self, names: Iterable[str]) -> bool:
         """Add the choices that are missing; False if none was."""
@@ -51,6 +53,16 @@ class Form:
             shown = {"value": name.replace("$", "$\N{WORD JOINER}"), "alias": name}
             ElementTree.SubElement(self._control, "Choice", shown if "$" in name else {"value": name})
         return bool(missing)
+
+    def describe(self, descriptions: Mapping[str, str]) -> bool:
+        """Show each as its choice's hint, unless the project's owner wrote one; False if nothing changed."""
+        before = str(self)
+        for choice in self._control.iter("Choice"):
+            if (choice.get("hint") or _OURS).endswith(_OURS):
+                choice.attrib.pop("hint", None)
+                if text := descriptions.get(_name(choice)):
+                    choice.set("hint", text + _OURS)
+        return str(self) != before
 
     def check(self, kind: Kind) -> None:
         for name, tag in self._variables().items():
@@ -89,6 +101,10 @@ class Form:
     def _variables(self) -> dict[str, ElementTree.Element]:
         tags = (tag for tag in self._root.iter() if tag.tag != "Choice")
         return {tag.attrib["value"][1:]: tag for tag in tags if tag.get("value", "").startswith("$")}
+
+
+def _name(choice: ElementTree.Element) -> str:
+    return choice.get("alias") or choice.get("value", "")
 
 
 def unfit(why: str) -> InvalidInput:
