@@ -19,19 +19,12 @@ from stopwise.contract.base import (
 )
 from stopwise.contract.certificates import Certification
 from stopwise.contract.datasets import Kind
+from stopwise.contract.figures import ClassFigures, Interval
 from stopwise.contract.spec import Prices, QueueSettings
 
 StopReason = Literal["not_worth_it", "budget", "pool_exhausted", "certified", "paused"]
 Source = Literal["human", "imported", "model"]
 MAX_IMPORT = 100_000
-
-
-class Interval(Reply):
-    """A mean and the ends of a 90% interval."""
-
-    mean: float
-    low: float
-    high: float
 
 
 class Gain(Reply):
@@ -79,6 +72,8 @@ class Figures(Reply):
     gamma: float | None
     expected_error: Interval
     """On new data."""
+    per_class: list[ClassFigures]
+    """In the order of the queue's classes."""
     unseen_share: float | None
     """With open classes, the estimated share of items whose class has not turned up yet."""
     gain: Gain | None

@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 
 from stopwise.contract.certificates import Certification
+from stopwise.contract.figures import ClassFigures
+from stopwise.core import class_figures
 from stopwise.core.learning import Training
 from stopwise.core.pool import Floats, Indices
 from stopwise.core.sampler import Sampler
@@ -31,6 +33,10 @@ class Goal(ABC):
     def revise(self, state: QueueState, outlook: Outlook) -> Outlook:
         """The stop rule's outlook, with whatever better evidence the goal has."""
         return outlook
+
+    def per_class(self, dispatcher: Dispatcher) -> list[ClassFigures]:
+        """Each class's share, recall and precision. By default those of the model, on new data."""
+        return class_figures.of(dispatcher)
 
     def certification(self, dispatcher: Dispatcher) -> Certification | None:
         """The progress of a goal that ends in a certificate."""

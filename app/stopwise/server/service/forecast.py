@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from stopwise.contract import queues as shapes
+from stopwise.contract.figures import Interval
 from stopwise.queues.dispatch import Dispatcher
 from stopwise.queues.results import Assessment, CurvePoint, Outlook
 from stopwise.queues.state import QueueState
@@ -47,8 +48,8 @@ def labels_to_go(dispatcher: Dispatcher, distinct: int) -> shapes.LabelsToGo | N
     return shapes.LabelsToGo(labels=labels, low=low, high=high)
 
 
-def interval(point: CurvePoint) -> shapes.Interval:
-    return shapes.Interval(mean=point.mean, low=point.low, high=point.high)
+def interval(point: CurvePoint) -> Interval:
+    return Interval(mean=point.mean, low=point.low, high=point.high)
 
 
 def gain(outlook: Outlook, gamma: float) -> shapes.Gain:

@@ -108,6 +108,7 @@ def _figures(dispatcher: Dispatcher, sees_prices: bool) -> dict[str, Any]:
         "labels": len(state.labels),
         "lag": dispatcher.lag,
         "expected_error": forecast.interval(outlook.now if outlook else CurvePoint(0, blind, 0, 1)),
+        "per_class": goal_of(spec).per_class(dispatcher),
         "unseen_share": outlook.unseen_share if outlook else None,
     }
     if not sees_prices:
