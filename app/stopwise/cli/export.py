@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     "--format", type=click.Choice(["csv", "jsonl", "parquet", "xlsx"]), help="[default: from FILE, else csv]"
 )
 @click.option("--columns", is_flag=True, help="Add the data set's own columns.")
+@click.option("--probabilities", is_flag=True, help="Add each class's probability.")
 @click.option("--source", type=click.Choice(["human", "imported", "model"]), help="Only these rows.")
 @click.option(
     "--escape/--no-escape", default=True, help="In CSV, an apostrophe before what looks like a formula."

@@ -199,6 +199,7 @@ class Queue:
         certificate: int | None = None,
         source: Source | None = None,
         escape: bool = True,
+        probabilities: bool = False,
     ) -> Path:
         """Save a row for every item, in the format that the path ends in; or those of a certificate."""
         chosen = format or Path(path).suffix[1:].lower()
@@ -208,7 +209,9 @@ class Queue:
                 "unknown_format", f"End the file's name in, or set format to, one of: {choices}."
             )
         route = f"certificates/{certificate}/export" if certificate else "export"
-        options = given(format=chosen, columns=columns, source=source, escape=escape)
+        options = given(
+            format=chosen, columns=columns, source=source, escape=escape, probabilities=probabilities
+        )
         return self._transport.download(f"{self._path}/{route}", path, **options)
 
     def export_to(
@@ -219,9 +222,12 @@ class Queue:
         columns: bool = False,
         source: Source | None = None,
         escape: bool = True,
+        probabilities: bool = False,
     ) -> None:
         """Write the export to an open file. Never retried, as part of it may be written already."""
-        options = given(format=format, columns=columns, source=source, escape=escape)
+        options = given(
+            format=format, columns=columns, source=source, escape=escape, probabilities=probabilities
+        )
         self._transport.stream(f"{self._path}/export", file.write, **options)
 
     def download_model(
@@ -231,11 +237,10 @@ class Queue:
         owner = f"audits/{audit}/" if audit else f"certificates/{certificate}/" if certificate else ""
         return self._transport.download(f"{self._path}/{owner}model", path)
 
-    def predict(self, data: Any, **options: Any) -> list[Prediction]:
+    def predict(self, data: Any, *, probabilities: bool = False, **options: Any) -> list[Prediction]:
         """For new items, in any form that `Client.upload` takes. Options are those of `FileOptions`."""
-        return self._transport.upload(
-            Predictions, "POST", f"{self._path}/predict", data, form=options
-        ).predictions
+        path = f"{self._path}/predict?probabilities={probabilities}"
+        return self._transport.upload(Predictions, "POST", path, data, form=options).predictions
 
     def explanation(self, item: str) -> Explanation:
         return self._get(Explanation, "explanation", item=item)

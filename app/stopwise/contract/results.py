@@ -16,6 +16,8 @@ class Prediction(Reply):
     confidence: float
     unnameable: bool | None = None
     """Whether it is probably junk. Present only if the queue has unnameable answers."""
+    probabilities: dict[str, float] | None = None
+    """Of each class. Present only if asked for."""
 
 
 class Predictions(Reply):

@@ -46,3 +46,18 @@ class PoolLabels:
             for name, values in self._predictor.predict(features, items).items():
                 found[name][by_model] = values[spread]
         return found
+
+    def probabilities(self, rows: slice, label: Indices, confidence: Floats) -> Floats:
+        """A row's label has its confidence, and the other classes share the rest as the model has it."""
+        assert self._predictor
+        found = np.zeros((len(label), len(self._predictor.metric.costs)))
+        named = np.flatnonzero(label != NO_LABEL)
+        unsure = named[confidence[named] < 1]
+        items, spread = np.unique(self._pool.duplicates[rows][unsure], return_inverse=True)
+        # Where the model rules all the others out, they share alike.
+        found[unsure] = self._predictor.probabilities(self._pool.features, items)[spread] + 1e-300
+        found[named, label[named]] = 0
+        found *= ((1 - confidence) / found.sum(axis=1).clip(1e-300))[:, None]
+        found[named, label[named]] = confidence[named]
+        found[label == NO_LABEL] = np.nan
+        return found.round(6)

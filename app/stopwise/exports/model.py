@@ -4,7 +4,7 @@ import io
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +20,7 @@ from stopwise.contract.results import Prediction
 from stopwise.contract.spec import QueueSettings
 from stopwise.core import learning, methods
 from stopwise.core.metrics import metric_of
-from stopwise.core.pool import Arrays, Features
+from stopwise.core.pool import Arrays, Features, Floats
 from stopwise.core.space import Projection, sample_of
 from stopwise.errors import InvalidInput
 from stopwise.exports.card import Card
@@ -48,19 +48,34 @@ class SavedModel:
     def classes(self) -> list[str]:
         return list(self.card.class_counts)
 
-    def predict(self, data: Any, **options: Any) -> list[Prediction]:
-        """A prediction for each item of a file, a folder of images, a DataFrame, an array or a list."""
-        return [Prediction(**record) for record in self.records(data, **options)]
+    @property
+    def classes_(self) -> NDArray[np.str_]:
+        """Sorted, as scikit-learn's metrics take the columns of `predict_proba` to be."""
+        return np.array(sorted(self.classes))
 
-    def records(self, data: Any, **options: Any) -> list[dict[str, Any]]:
+    def predict(self, data: Any, *, probabilities: bool = False, **options: Any) -> list[Prediction]:
+        """A prediction for each item of a file, a folder of images, a DataFrame, an array or a list."""
+        return [Prediction(**record) for record in self.records(data, probabilities=probabilities, **options)]
+
+    def records(self, data: Any, *, probabilities: bool = False, **options: Any) -> list[dict[str, Any]]:
         """The same as plain dictionaries, which are quicker to make and go straight into a DataFrame."""
+        with self._encoded(data, options) as (ids, features):
+            return self.predictor.records(ids, features, self.classes, probabilities=probabilities)
+
+    def predict_proba(self, data: Any, **options: Any) -> Floats:
+        """A row for each item, and a column for each of `classes_`."""
+        with self._encoded(data, options) as (ids, features):
+            return self.predictor.probabilities(features, np.arange(len(ids)))[:, np.argsort(self.classes)]
+
+    @contextmanager
+    def _encoded(self, data: Any, options: dict[str, Any]) -> Iterator[tuple[Sequence[str], Features]]:
         options = FileOptions(**options).model_dump(exclude_unset=True)
         # Workers use one thread, and sums that are split among more can differ in their last digit.
         with as_file(data) as path, threadpool_limits(1, "blas"):
-            ids, features = encode(path, path.name, self.encoder.reading(options))
+            encoded = encode(path, path.name, self.encoder.reading(options))
             # Only now can it show that the arrays do not fit the features.
             with _refusing_damage("This"):
-                return self.predictor.records(ids, features, self.classes)
+                yield encoded
 
     def write(self, file: IO[bytes], pool: Features) -> None:
         head = {"card": self.card, "recipe": self.encoder.recipe}

@@ -8,10 +8,12 @@ from stopwise.contract.queues import Source
 from stopwise.core.row_labels import SOURCES
 from stopwise.exports.labels import PoolLabels
 from stopwise.exports.originals import Originals
+from stopwise.exports.probabilities import Layout, probability_columns
 from stopwise.intake.items import Items
 
 _FIRST_ROWS = 4_096
 _MOST_ROWS = 65_536
+_MOST_CELLS = 2**20
 
 
 class Rows:
@@ -22,8 +24,11 @@ class Rows:
         classes: Sequence[str],
         originals: Originals | None,
         source: Source | None = None,
+        probabilities: Layout | None = None,
     ) -> None:
         """With a `source`, only the rows whose label has it."""
+        self._layout, self._names = probabilities, classes
+        self._most = min(_MOST_ROWS, _MOST_CELLS // (len(classes) + 1)) if probabilities else _MOST_ROWS
         self._source = source
         self.items = items
         self._labels = labels
@@ -36,12 +41,12 @@ class Rows:
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
         """The first is small, so that the download starts at once."""
-        start, count, total = 0, _FIRST_ROWS, len(self._labels)
+        start, count, total = 0, min(_FIRST_ROWS, self._most), len(self._labels)
         while start < total:
             stop = min(start + count, total, self.originals.batch_end(start) if self.originals else total)
             frame = self._frame(slice(start, stop))
             yield frame.filter(frame["source"] == self._source) if self._source else frame
-            start, count = stop, min(2 * count, _MOST_ROWS)
+            start, count = stop, min(2 * count, self._most)
 
     def _frame(self, rows: slice) -> pl.DataFrame:
         found = self._labels.part(rows)
@@ -50,6 +55,9 @@ class Rows:
             label=self._classes.gather(found["label"]),
             source=pl.Series(SOURCES).gather(found["source"]),
         )
+        if self._layout:
+            table = self._labels.probabilities(rows, found["label"], found["confidence"])
+            frame = frame.hstack(probability_columns(table, self._names, self._layout))
         if not self.originals:
             return frame
         originals = self.originals.columns(rows)

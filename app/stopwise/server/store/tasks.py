@@ -44,6 +44,7 @@ class Export(_Task, frozen=True, tag="export"):
     """The number of the certificate whose labels are wanted, in place of today's."""
     source: Source | None = None
     escape: bool = True
+    probabilities: bool = False
 
 
 class Model(_Task, frozen=True, tag="model"):
@@ -58,6 +59,7 @@ class Predict(_Task, frozen=True, tag="predict"):
     options: dict[str, Any]
     upload: str = ""
     """The file's blob."""
+    probabilities: bool = False
 
 
 class Review(_Task, frozen=True, tag="review"):

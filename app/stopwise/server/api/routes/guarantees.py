@@ -47,10 +47,11 @@ async def export_certified_labels(
     columns: bool = False,
     source: Source | None = None,
     escape: bool = True,
+    probabilities: bool = False,
 ) -> Response:
     """The labels that the certificate is about, as they were then."""
     await runtime_of(request).run(get_numbered_certificate, session, number)
-    task = tasks.Export(format, columns, number, source, escape)
+    task = tasks.Export(format, columns, number, source, escape, probabilities)
     return await attachment(request, session, task, f"{session.name}-certificate-{number}")
 
 

@@ -24,16 +24,17 @@ async def export_labels(
     columns: bool = False,
     source: Source | None = None,
     escape: bool = True,
+    probabilities: bool = False,
 ) -> Response:
     """A row per item, in file order: `id`, `label`, `source` (human, imported or model), `confidence`.
 
     A queue that has unnameable answers adds `unnameable`. The data set's identifiers follow, or with
     `columns` all its columns. `source` keeps only those rows. Without `escape`, CSV cells that a spreadsheet
-    would run get no apostrophe.
+    would run get no apostrophe. `probabilities` adds each class's: as an object in JSON Lines, and else
+    in a column `probability_CLASS`.
     """
-    return await attachment(
-        request, session, Export(format, columns, source=source, escape=escape), session.name
-    )
+    task = Export(format, columns, source=source, escape=escape, probabilities=probabilities)
+    return await attachment(request, session, task, session.name)
 
 
 @router.get("/model", **GIVES_MODEL)
@@ -45,9 +46,12 @@ async def download_model(request: Request, session: ViewerQueue) -> Response:
 
 
 @router.post("/predict", response_model=Predictions)
-async def predict(request: Request, session: ViewerQueue, form: LaterFile) -> Response:
+async def predict(
+    request: Request, session: ViewerQueue, form: LaterFile, probabilities: bool = False
+) -> Response:
     """Predictions for a file in the data set's form, in file order, from a model of every label so far."""
-    parts = await output(request, session, Predict(form.filename, form.options), form.file.file)
+    task = Predict(form.filename, form.options, probabilities=probabilities)
+    parts = await output(request, session, task, form.file.file)
     return StreamingResponse(parts, media_type="application/json")
 
 
