@@ -10,12 +10,12 @@ from stopwise.client.queue import Queue
 from stopwise.client.transport import Transport, given, path_of
 from stopwise.contract.additions import Addition
 from stopwise.contract.base import Reply
-from stopwise.contract.datasets import Dataset
+from stopwise.contract.datasets import Dataset, Stage
 from stopwise.contract.queues import QueueList, QueueStatus
 from stopwise.contract.tokens import Caller, NewToken, Role, Token, TokenList
 from stopwise.errors import InvalidInput
 
-Progress = Callable[[Literal["uploading", "preparing"], float], object]
+Progress = Callable[[Literal["uploading"] | Stage, float], object]
 """Is told the stage and the share of it that is done."""
 
 
@@ -132,7 +132,8 @@ class Client:
     def _ready(self, dataset: Dataset, progress: Progress, warn: Callable[[str], object]) -> Dataset:
         warned = False
         while dataset.state == "preparing":
-            progress("preparing", dataset.progress.done if dataset.progress else 0)
+            sofar = dataset.progress
+            progress(sofar.stage if sofar else "preparing", sofar.done if sofar else 0)
             dataset = self._transport.call(
                 Dataset, "GET", path_of("datasets", dataset.name), params={"wait": 1}
             )

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from stopwise.contract.base import Fault, Reply
 
 Kind = Literal["table", "text", "image"]
+Stage = Literal["downloading", "preparing"]
 Separator = Literal["comma", "semicolon", "tab", "pipe", "space", "none"]
 Learned = Literal["number", "date", "category", "words", "text", "vector"]
 LeftOut = Literal["id", "label", "ignored", "empty", "constant", "row_number", "identifier"]
@@ -108,8 +109,10 @@ class Report(Reply):
 
 
 class Progress(Reply):
+    stage: Stage = "preparing"
+    """`downloading` comes first if the server does not have the pretrained model yet."""
     done: float
-    """From 0 to 1."""
+    """Of this stage, from 0 to 1."""
     seconds_left: float | None
 
 
