@@ -1,7 +1,7 @@
 """The items of a data set, as the arrays that methods work on."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,16 +13,42 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
 Arrays = Mapping[str, NDArray[Any]]
 
+_RAGGED = {"regions": "region_offsets", "words": "word_offsets"}
+"""Extras of which each item has some rows, with the offsets that cut them into equally many runs an item."""
+
 
 @dataclass(frozen=True)
 class Features:
     matrix: NDArray[np.float32]
     """A row per item, C-contiguous and finite. It may be a read-only memory map."""
     extras: Arrays = field(default_factory=dict)
-    """Whatever is not one fixed-width row per item, such as keypoint positions."""
+    """Whatever is not one fixed-width row per item, such as keypoint positions or word counts."""
+    of_texts: Callable[[Sequence[str]], "Features"] | None = None
+    """Where items have texts: gives other texts the same extras, and the matrix's last columns."""
 
     def __len__(self) -> int:
         return len(self.matrix)
+
+    def take(self, rows: Indices) -> "Features":
+        extras = dict(self.extras)
+        for name in _RAGGED.keys() & extras:
+            offsets = extras[_RAGGED[name]]
+            sizes = np.diff(offsets).reshape(len(self), -1)
+            parts = np.split(extras[name], offsets[:: sizes.shape[1]][1:-1])
+            extras[name] = np.concatenate([extras[name][:0], *(parts[row] for row in rows)])
+            extras[_RAGGED[name]] = np.append(0, sizes[rows].cumsum())
+        return replace(self, matrix=np.ascontiguousarray(self.matrix[rows]), extras=extras)
+
+    def joined(self, more: "Features") -> "Features":
+        extras = dict(self.extras)
+        for name in _RAGGED.keys() & extras:
+            extras[name] = np.concatenate([extras[name], more.extras[name]])
+            extras[_RAGGED[name]] = joined_offsets(extras[_RAGGED[name]], more.extras[_RAGGED[name]])
+        return replace(self, matrix=np.concatenate([self.matrix, more.matrix]), extras=extras)
+
+
+def joined_offsets(first: Indices, second: Indices) -> Indices:
+    return np.concatenate([[0], np.diff(first), np.diff(second)]).cumsum()
 
 
 @dataclass(frozen=True)

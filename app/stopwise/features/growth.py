@@ -8,7 +8,7 @@ import numpy as np
 
 from stopwise.contract.base import MAX_CLASSES
 from stopwise.contract.datasets import ReadOptions
-from stopwise.core.pool import Features, Indices, Pool
+from stopwise.core.pool import Features, Indices, Pool, joined_offsets
 from stopwise.errors import InvalidInput, TooLarge
 from stopwise.features.added_rows import prepare_added_rows
 from stopwise.features.dataset import Context, Prepared
@@ -34,7 +34,7 @@ def extend(old: Prepared, path: Path, filename: str, options: ReadOptions, conte
             "too_many_rows", f"The data set would have {count:,} items; the limit is {MAX_ROWS:,}."
         )
 
-    features = _joined_features(old.pool.features, new.pool.features)
+    features = old.pool.features.joined(new.pool.features)
     ids = _joined(old.items.ids, new.items.ids)
     cells = _joined_cells(old.items.cells, new.items.cells)
     pictures = _joined(old.items.pictures, new.items.pictures)
@@ -72,27 +72,13 @@ def _is_the_same(old: Prepared, new: Prepared) -> bool:
 
 def _joined(first: Packed, second: Packed) -> Packed:
     data = np.concatenate([part.data[part.offsets[0] : part.offsets[-1]] for part in (first, second)])
-    return Packed(data, _joined_offsets(first.offsets, second.offsets))
+    return Packed(data, joined_offsets(first.offsets, second.offsets))
 
 
 def _joined_cells(first: Cells, second: Cells) -> Cells:
     numbers, others = np.concatenate([first.numbers, second.numbers]), _joined(first.others, second.others)
     lines = first.lines.joined(second.lines)
     return replace(first, whole=first.whole & second.whole, numbers=numbers, others=others, lines=lines)
-
-
-def _joined_offsets(first: Indices, second: Indices) -> Indices:
-    return np.concatenate([[0], np.diff(first), np.diff(second)]).cumsum()
-
-
-def _joined_features(first: Features, second: Features) -> Features:
-    extras = dict(first.extras)
-    if "regions" in extras:
-        extras["regions"] = np.concatenate([first.extras["regions"], second.extras["regions"]])
-        extras["region_offsets"] = _joined_offsets(
-            first.extras["region_offsets"], second.extras["region_offsets"]
-        )
-    return Features(np.concatenate([first.matrix, second.matrix]), extras)
 
 
 def _id_order(old: Items, new: Items) -> Indices:

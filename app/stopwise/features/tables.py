@@ -7,7 +7,6 @@ from typing import get_args
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from stopwise.contract.datasets import ColumnReport, Learned, ReadOptions, Report
 from stopwise.core.pool import Features, Pool
@@ -15,7 +14,7 @@ from stopwise.errors import InvalidInput, TooLarge
 from stopwise.features import roles, table_items
 from stopwise.features.columns import MOST_INDICATORS, fit, write
 from stopwise.features.dataset import Context, Encoder, Prepared
-from stopwise.features.text.encoding import check_choice, encode_texts, fit_texts
+from stopwise.features.text.encoding import check_choice, encode_texts, fit_texts, text_features
 from stopwise.intake.columns import Column, read_columns
 from stopwise.intake.files import read_table
 from stopwise.intake.folders import folder_labels
@@ -89,7 +88,8 @@ def prepare_table(path: Path, filename: str, options: ReadOptions, context: Cont
         labels=labels.counts,
         label_places=labels.places,
     )
-    pool = Pool(_features(ordered, learned, embedded), duplicates, labels.codes, labels.names)
+    features = replace(_features(ordered, learned, embedded), of_texts=text_features(encoder))
+    pool = Pool(features, duplicates, labels.codes, labels.names)
     items = table_items.pack_items(table, columns, ids, duplicates)
     return Prepared("text" if text_column else "table", items, pool, encoder, report, text_column)
 
@@ -186,14 +186,15 @@ def _joined(columns: list[Column]) -> list[str]:
     return ["\n".join(sorted(filter(None, row), key=len)).translate(_TYPED) for row in parts]
 
 
-def _features(specs: list[Spec], columns: list[Column], embedded: NDArray[np.float32] | None) -> Features:
+def _features(specs: list[Spec], columns: list[Column], embedded: Features | None) -> Features:
     rows, width = len(columns[0].values), sum(spec["width"] for spec in specs)
     if not width and embedded is not None:
-        return Features(embedded)
+        return embedded
     parts = [part for spec, column in zip(specs, columns, strict=True) for part in write(spec, column.values)]
-    matrix = np.empty((rows, width + (0 if embedded is None else embedded.shape[1])), np.float32)
+    matrix = np.empty((rows, width + (0 if embedded is None else embedded.matrix.shape[1])), np.float32)
     with np.errstate(over="ignore"):
         table_items.as_rows(parts, matrix[:, :width]).clip(-LARGEST, LARGEST, out=matrix[:, :width])
-    if embedded is not None:
-        matrix[:, width:] = embedded
-    return Features(matrix)
+    if embedded is None:
+        return Features(matrix)
+    matrix[:, width:] = embedded.matrix
+    return replace(embedded, matrix=matrix)

@@ -51,8 +51,8 @@ class Task:
         names = np.array([*labelled.known_names, None], object)[labelled.known]
         test_rows = test_rows[labelled.known[test_rows] >= 0]
         _, first, group = np.unique(labelled.duplicates[pool_rows], return_index=True, return_inverse=True)
-        pool = Pool.unlabelled(_take(labelled.features, pool_rows), first[group])
-        holdout = Holdout(_take(labelled.features, test_rows), names[test_rows].tolist())
+        pool = Pool.unlabelled(labelled.features.take(pool_rows), first[group])
+        holdout = Holdout(labelled.features.take(test_rows), names[test_rows].tolist())
         return cls(pool, names[pool_rows].tolist(), holdout)
 
     @classmethod
@@ -70,15 +70,3 @@ class Task:
         fold[np.argsort(labelled.known[rows], kind="stable")] = np.arange(len(rows)) % count
         for number in range(count):
             yield cls.of(labelled, rows[fold != number][:max_pool], rows[fold == number][:MAX_TEST])
-
-
-def _take(features: Features, rows: Indices) -> Features:
-    extras = dict(features.extras)
-    if "regions" in extras:
-        # Classic image features: each image has a run of regions, in blocks of one type.
-        offsets = extras["region_offsets"]
-        sizes = np.diff(offsets).reshape(len(features), -1)
-        images = np.split(extras["regions"], offsets[:: sizes.shape[1]][1:-1])
-        extras["regions"] = np.concatenate([images[row] for row in rows])
-        extras["region_offsets"] = np.append(0, sizes[rows].cumsum())
-    return Features(np.ascontiguousarray(features.matrix[rows]), extras)

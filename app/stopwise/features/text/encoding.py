@@ -1,12 +1,13 @@
 """Chooses how a data set's texts become features, and repeats it for later texts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from stopwise.contract.datasets import ReadOptions
+from stopwise.core.pool import Features
 from stopwise.errors import Conflict, InvalidInput
 from stopwise.features.dataset import Context, Encoder
 
@@ -35,7 +36,7 @@ def fit_texts(texts: Sequence[str], options: ReadOptions) -> Encoder:
     return Encoder(recipe, tfidf.fit(texts, _TFIDF_WIDTH[options.features]))
 
 
-def encode_texts(texts: Sequence[str], encoder: Encoder, context: Context) -> NDArray[np.float32]:
+def encode_texts(texts: Sequence[str], encoder: Encoder, context: Context) -> Features:
     from stopwise.features.text import tfidf
 
     if "model" not in encoder.recipe:
@@ -55,4 +56,11 @@ def encode_texts(texts: Sequence[str], encoder: Encoder, context: Context) -> ND
     wordings = tfidf.transform(
         texts, encoder.arrays, lambda done: context.progress(1 - (1 - done) * (1 - _EMBEDDING_SHARE))
     )
-    return np.hstack([meanings, wordings])
+    return replace(wordings, matrix=np.hstack([meanings, wordings.matrix]))
+
+
+def text_features(encoder: Encoder) -> Callable[[Sequence[str]], Features] | None:
+    """`Features.of_texts` for a data set with this encoder."""
+    if "text" not in encoder.recipe:
+        return None
+    return partial(encode_texts, encoder=Encoder(encoder.recipe["text"], encoder.arrays), context=Context())

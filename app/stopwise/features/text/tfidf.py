@@ -6,13 +6,12 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from stopwise.core.pool import Arrays
+from stopwise.core.pool import Arrays, Features
 from stopwise.errors import InvalidInput
 
 MOST_CHARACTERS = 20_000
@@ -43,14 +42,21 @@ def fit(texts: Sequence[str], width: int) -> Arrays:
     return model | {"directions": (directions.T @ rotation).astype(np.float16)}
 
 
-def transform(texts: Sequence[str], model: Arrays, progress: Callable[[float], None]) -> NDArray[np.float32]:
+def transform(texts: Sequence[str], model: Arrays, progress: Callable[[float], None]) -> Features:
+    """Every word and word pair is kept too, with its count, since a search turns on rare ones."""
     directions = model["directions"].astype(np.float32, order="C")
     matrix = np.empty((len(texts), directions.shape[1]), np.float32)
+    words, lengths = [np.empty((0, 2), np.int32)], [np.zeros(1, np.int64)]
     for start in range(0, len(texts), _CHUNK):
         counts = _count([text[:MOST_CHARACTERS] for text in texts[start : start + _CHUNK]])
         matrix[start : start + _CHUNK] = normalize(_weigh(counts, model) @ directions)
+        counts = counts[:, :_BUCKETS]
+        words.append(np.column_stack([counts.indices, counts.data]).astype(np.int32))
+        lengths.append(np.diff(counts.indptr))
         progress(min((start + _CHUNK) / len(texts), 1))
-    return matrix
+    return Features(
+        matrix, {"words": np.concatenate(words), "word_offsets": np.concatenate(lengths).cumsum()}
+    )
 
 
 def _count(texts: Sequence[str]) -> Any:

@@ -2,9 +2,12 @@
 
 import gc
 import time
+from dataclasses import replace
 
 from stopwise.core.engine import Engine
 from stopwise.core.learning import Training
+from stopwise.features.dataset import Encoder
+from stopwise.features.text.encoding import text_features
 from stopwise.goals import goal_of
 from stopwise.queues.events import Event
 from stopwise.queues.versions import Inputs
@@ -59,7 +62,9 @@ class TrainingContext:
 
     def _open_pool(self) -> None:
         self.manifest = self._replica.manifest
-        self.pool = self.manifest.open_pool(self.app.blobs)
+        self.encoder = Encoder(self.manifest.recipe, self.app.blobs.arrays(self.manifest.encoder))
+        pool = self.manifest.open_pool(self.app.blobs)
+        self.pool = replace(pool, features=replace(pool.features, of_texts=text_features(self.encoder)))
         self.engine = Engine(self.pool, self.state.spec, goal_of(self.state.spec))
 
 
