@@ -22,6 +22,22 @@ class Progress(Struct, frozen=True):
     labels_to_go: int
 
 
+class Confusion(Struct, frozen=True):
+    """A model's confusion matrix on new data, summed by class."""
+
+    rows: int
+    """Of the pool, those that it was read from."""
+    labels: list[int]
+    drawn: int
+    """Of the labels, the random draws."""
+    hits: list[float]
+    missed: list[float]
+    wrong: list[float]
+    """Shares of all items: of the class and given it, of the class but not given it, and given it wrongly."""
+    cost: float
+    """Of the average mistake."""
+
+
 class Plan(Struct, frozen=True):
     """The next few items of each lane, none of which the model has trained on."""
 
@@ -37,6 +53,7 @@ class Plan(Struct, frozen=True):
     """Given on the way to a guarantee, which needs an answer for every item that it draws."""
     sources: dict[Source, int] | None = None
     """The export's rows."""
+    confusion: Confusion | None = None
 
 
 class CurvePoint(Struct, frozen=True, array_like=True):
@@ -60,6 +77,8 @@ class Outlook(Struct, frozen=True):
     """The refusals that the rule expects to pay for on the way to `horizon` more labels."""
     unseen_share: float | None = None
     """Of the items, those whose class has not turned up yet; None if the rule does not count them."""
+    audited: dict[str, dict[str, tuple[float, float, float]]] = {}
+    """By class and figure, what an audit has measured: the mean, and the ends of a 90% interval."""
 
     def at(self, now: CurvePoint) -> "Outlook":
         """The same gains from another estimate. Earlier models move with it, and none is better."""
