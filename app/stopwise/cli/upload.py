@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 @click.argument("file", type=click.Path(exists=True, path_type=Path))
 @click.option("--id-column", help="Holds each item's id.")
 @click.option("--label-column", help="Holds labels that are known already.")
+@click.option("--suggestion-column", help="Holds a machine's answers.")
+@click.option("--confidence-column", help="Holds that machine's confidence, from 0 to 1.")
 @click.option("--text-column", help="Holds each item's text.")
 @click.option("--ignore-columns", multiple=True, help="Shown to annotators but not learned from.")
 @click.option("--features", help="auto, tfidf (texts) or classic (images).")

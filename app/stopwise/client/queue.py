@@ -77,20 +77,34 @@ class Queue:
                 reply = self.next(annotator)
         self.stop = reply
 
-    def next(self, annotator: str | None = None, *, wait: float = _WAIT) -> Query | Wait | Stop:
-        return self._post(_Next, "next", wait, annotator=annotator).root
+    def next(
+        self, annotator: str | None = None, *, wait: float = _WAIT, slot: int | None = None
+    ) -> Query | Wait | Stop:
+        """A machine may hold an item in each `slot`."""
+        return self._post(_Next, "next", wait, annotator=annotator, slot=slot).root
 
     def answer(
-        self, item: str, revision: int, label: object, annotator: str | None = None, *, next: bool = False
+        self,
+        item: str,
+        revision: int,
+        label: object,
+        annotator: str | None = None,
+        *,
+        next: bool = False,
+        confidence: float | None = None,
+        slot: int | None = None,
     ) -> Receipt:
         """Answer, or correct an answer. A label of None says that the item is unnameable."""
         verdict = {"unnameable": True} if label is None else {"label": _name(item, label)}
+        more = {"confidence": None if confidence is None else float(confidence), "slot": slot, **verdict}
         return self._post(
-            Receipt, "answers", _WAIT, item=item, revision=revision, annotator=annotator, next=next, **verdict
+            Receipt, "answers", _WAIT, item=item, revision=revision, annotator=annotator, next=next, **more
         )
 
-    def skip(self, item: str, annotator: str | None = None, *, next: bool = False) -> Receipt:
-        return self._post(Receipt, "skips", _WAIT, item=item, annotator=annotator, next=next)
+    def skip(
+        self, item: str, annotator: str | None = None, *, next: bool = False, slot: int | None = None
+    ) -> Receipt:
+        return self._post(Receipt, "skips", _WAIT, item=item, annotator=annotator, next=next, slot=slot)
 
     def undo(self, item: str, revision: int, annotator: str | None = None) -> Receipt:
         return self._post(Receipt, "undos", item=item, revision=revision, annotator=annotator)
@@ -153,12 +167,22 @@ class Queue:
     def merge_classes(self, old: str, new: str, *, force: bool = False) -> QueueStatus:
         return self._post(QueueStatus, "merges", old=old, new=new, force=force)
 
-    def import_labels(self, labels: Mapping[Any, Any]) -> ImportResult:
-        """Known labels by item id. Each 100,000 are stored whole or not at all."""
-        rows = ({"item": str(item), "label": _name(item, label)} for item, label in labels.items())
+    def import_labels(
+        self,
+        labels: Mapping[Any, Any],
+        annotator: str | None = None,
+        *,
+        confidence: Mapping[Any, float] | None = None,
+    ) -> ImportResult:
+        """Known labels by item id, or an annotator's answers. Each 100,000 are stored whole or not at all."""
+        sure = {str(item): float(value) for item, value in ([] if confidence is None else confidence.items())}
+        rows = (
+            given(item=str(item), label=_name(item, label), confidence=sure.get(str(item)))
+            for item, label in labels.items()
+        )
         total = ImportResult(imported=0, unchanged=0)
         while batch := list(islice(rows, MAX_IMPORT)):
-            result = self._post(ImportResult, "imports", labels=batch)
+            result = self._post(ImportResult, "imports", labels=batch, annotator=annotator)
             total.imported += result.imported
             total.unchanged += result.unchanged
         return total
@@ -277,9 +301,9 @@ class Turn:
         self._annotator = annotator
         self._revision = query.revision
 
-    def answer(self, label: object) -> None:
-        """Answering again corrects the answer."""
-        self._answer(_name(self.item.id, label))
+    def answer(self, label: object, confidence: float | None = None) -> None:
+        """Answering again corrects a person's answer."""
+        self._answer(_name(self.item.id, label), confidence)
 
     def unnameable(self) -> None:
         """Nobody could give this item a class."""
@@ -292,8 +316,10 @@ class Turn:
     def picture(self) -> bytes:
         return self._queue.picture(self.item)
 
-    def _answer(self, label: str | None) -> None:
-        self.receipt = self._queue.answer(self.item.id, self._revision, label, self._annotator, next=True)
+    def _answer(self, label: str | None, confidence: float | None = None) -> None:
+        self.receipt = self._queue.answer(
+            self.item.id, self._revision, label, self._annotator, next=True, confidence=confidence
+        )
         self._revision = self.receipt.revision
 
 

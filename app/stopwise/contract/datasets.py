@@ -1,8 +1,8 @@
 """Data sets: how to read an upload, and what came of it."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from stopwise.contract.base import Fault, Reply
 
@@ -10,7 +10,9 @@ Kind = Literal["table", "text", "image"]
 Stage = Literal["downloading", "preparing"]
 Separator = Literal["comma", "semicolon", "tab", "pipe", "space", "none"]
 Learned = Literal["number", "date", "category", "words", "text", "vector"]
-LeftOut = Literal["id", "label", "ignored", "empty", "constant", "row_number", "identifier"]
+LeftOut = Literal[
+    "id", "label", "suggestion", "confidence", "ignored", "empty", "constant", "row_number", "identifier"
+]
 NO_CLASS = "-1"
 """scikit-learn's mark for no label, but also a common class. Each queue's classes say which it is."""
 
@@ -57,6 +59,10 @@ class ReadOptions(FileOptions):
     """Holds each item's id. Default: a column `id` whose values all differ, else the position, from 0."""
     label_column: str | None = None
     """Holds known labels, which train every queue on this data for free. Blanks are unlabelled."""
+    suggestion_column: str | None = None
+    """Holds a machine's answers, which each queue learns how far to trust. Never a feature, never shown."""
+    confidence_column: str | None = None
+    """Holds that machine's confidence in each answer, from 0 to 1."""
     no_label: list[str] = []
     """What stands for no label yet, besides a blank. Default: NA, ?, - and the like."""
     text_column: str | None = None
@@ -73,6 +79,17 @@ class ReadOptions(FileOptions):
     """Read as numbers whatever they look like. A cell that is no number becomes a gap."""
     category_columns: list[str] = []
     """Read as categories whatever they look like."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.confidence_column and not self.suggestion_column:
+            raise ValueError("confidence_column needs suggestion_column, which holds the machine's answers")
+        return self
+
+    @property
+    def answer_columns(self) -> list[str]:
+        """What a table that lists files may say of each."""
+        return [name for name in (self.label_column, self.suggestion_column, self.confidence_column) if name]
 
 
 class ColumnReport(Reply):
@@ -104,6 +121,9 @@ class Report(Reply):
     """Items per value of `label_column`."""
     label_places: dict[str, str] = {}
     """Where each of those values is first found, such as `row 7`."""
+    suggestions: dict[str, int] = {}
+    """Items per value of `suggestion_column`."""
+    suggestion_places: dict[str, str] = {}
     skipped: list[Skipped] = []
     """Broken files of an archive, which were left out."""
 

@@ -8,7 +8,10 @@ from pydantic import Field, model_validator
 from stopwise.contract.base import Count, ItemId, Probability, Reply, Request, Text
 from stopwise.contract.queues import Stop
 
-WaitReason = Literal["training", "assessing", "ranking", "items_held", "no_worker", "job_failed"]
+MAX_SLOTS = 256
+WaitReason = Literal[
+    "training", "assessing", "ranking", "items_held", "needs_people", "no_worker", "job_failed"
+]
 
 
 class Item(Reply):
@@ -48,6 +51,13 @@ class Ask(Request):
     """Who is labelling. An annotator's token fixes this; with any other token it is required."""
 
 
+Slot = Annotated[int, Field(ge=0, le=MAX_SLOTS - 1, description="A machine holds one item in each slot.")]
+
+
+class AskNext(Ask):
+    slot: Slot = 0
+
+
 class Hold(Ask):
     item: ItemId
 
@@ -64,6 +74,7 @@ class Released(Reply):
 class Skip(Hold):
     next: bool = True
     """Whether to be given the next item in the reply."""
+    slot: Slot = 0
 
 
 class Undo(Hold):

@@ -10,13 +10,14 @@ from stopwise.core import methods
 from stopwise.core.assessor import Assessor
 from stopwise.core.goal import Goal, Step
 from stopwise.core.learning import Learner, Training
+from stopwise.core.machine_orders import machine_orders
 from stopwise.core.pool import Features, Pool
 from stopwise.core.rule import Gauge, StopRule
 from stopwise.core.sampler import Sampler
 from stopwise.core.trainer import Trainer
 from stopwise.queues import versions
 from stopwise.queues.events import Measured
-from stopwise.queues.results import Assessment
+from stopwise.queues.results import Assessment, Plan
 from stopwise.queues.state import QueueState
 
 MakeLearner = Callable[[Features, int], Learner]
@@ -49,7 +50,9 @@ class Engine:
     def next_step(self, state: QueueState, now: float) -> Step:
         if not self._given_sampler:
             self.sampler.spec = state.spec
-        return self.goal.next_step(state, self.train(state), self.sampler, now)
+        training = self.train(state)
+        step = self.goal.next_step(state, training, self.sampler, now)
+        return replace(step, machines=machine_orders(state, training)) if isinstance(step, Plan) else step
 
     def measure(self, state: QueueState, now: float) -> Measured | None:
         """The gauges' signals, once for each model."""

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stopwise.queues.known import Rows
+from stopwise.queues.suggestions import Suggestions
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -28,6 +30,15 @@ class Features:
 
     def __len__(self) -> int:
         return len(self.matrix)
+
+    @classmethod
+    def blank(cls, count: int) -> "Features":
+        """Of items that have nothing to learn from, only a machine's answers."""
+        return cls(np.zeros((count, 1), np.float32))
+
+    @cached_property
+    def is_blank(self) -> bool:
+        return self.matrix.shape[1] == 1 and not self.matrix.any()
 
     def take(self, rows: Indices) -> "Features":
         extras = dict(self.extras)
@@ -59,6 +70,7 @@ class Pool:
     known: Indices
     """For each item, the index in `known_names` of the label that came with the file, or -1."""
     known_names: Sequence[str] = ()
+    suggestions: Suggestions | None = None
 
     @classmethod
     def unlabelled(cls, features: Features, duplicates: Indices | None = None) -> "Pool":
@@ -67,7 +79,7 @@ class Pool:
 
     @property
     def rows(self) -> Rows:
-        return Rows(self.duplicates, self.known, self.known_names)
+        return Rows(self.duplicates, self.known, self.known_names, self.suggestions)
 
     @property
     def distinct(self) -> int:

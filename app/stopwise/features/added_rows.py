@@ -3,8 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from stopwise.contract.datasets import ReadOptions, Report
-from stopwise.core.pool import Pool
+from stopwise.core.pool import Features, Pool
 from stopwise.features import table_items
 from stopwise.features.dataset import Context, Prepared
 from stopwise.features.tables import encode_columns, with_folder_labels
@@ -12,6 +14,7 @@ from stopwise.intake.columns import Column
 from stopwise.intake.files import read_table
 from stopwise.intake.labels import read_labels
 from stopwise.intake.schema import read_like, renamed_like
+from stopwise.intake.suggestions import read_suggestions
 from stopwise.intake.table import as_text
 
 
@@ -31,8 +34,11 @@ def prepare_added_rows(
     if id_column:
         table_items.check_distinct(table, id_column, ids)
 
+    suggestions, suggestion_places = read_suggestions(table, first, old.pool.suggestions)
     learned = {column.name: column for column in read_like(table, specs, recipe["habits"], options)}
-    features = encode_columns(list(learned.values()), old.encoder, context)
+    features = (
+        encode_columns(list(learned.values()), old.encoder, context) if specs else Features.blank(len(table))
+    )
     cells = {c.name: table.cells[found] for c in old.report.columns if (found := table.match(c.name))}
     table = replace(table, cells=cells, lines=None)
     columns = [
@@ -43,7 +49,8 @@ def prepare_added_rows(
     labels = read_labels(
         table, label_column if label_column in cells else None, first.no_label, old.pool.known_names
     )
-    duplicates = table_items.find_duplicates(table, columns)
+    duplicates = table_items.find_duplicates(table, columns) if specs else np.arange(len(table))
     items = table_items.pack_items(table, columns, ids, duplicates, like=old.items.cells)
-    pool = Pool(features, duplicates, labels.codes, labels.names)
-    return Prepared(old.kind, items, pool, old.encoder, Report(label_places=labels.places))
+    pool = Pool(features, duplicates, labels.codes, labels.names, suggestions)
+    report = Report(label_places=labels.places, suggestion_places=suggestion_places)
+    return Prepared(old.kind, items, pool, old.encoder, report)

@@ -47,7 +47,10 @@ def extend(old: Prepared, path: Path, filename: str, options: ReadOptions, conte
         raise TooLarge("too_many_classes", detail)
     codes = np.array([*map(names.index, new.pool.known_names), -1])
     given = np.append(old.pool.known, codes[new.pool.known])
+    suggestions = old.pool.suggestions and old.pool.suggestions.joined(new.pool.suggestions)
     changes = {
+        "suggestions": suggestions.counts if suggestions else {},
+        "suggestion_places": new.report.suggestion_places | old.report.suggestion_places,
         "duplicates": int(np.count_nonzero(duplicates != np.arange(count))),
         "labels": dict(zip(names, np.bincount(given[given >= 0]).tolist(), strict=True)),
         "label_places": new.report.label_places | old.report.label_places,
@@ -56,7 +59,7 @@ def extend(old: Prepared, path: Path, filename: str, options: ReadOptions, conte
     return replace(
         old,
         items=items,
-        pool=Pool(features, duplicates, given, names),
+        pool=Pool(features, duplicates, given, names, suggestions),
         report=old.report.model_copy(update=changes),
     )
 
@@ -96,6 +99,8 @@ def _id_order(old: Items, new: Items) -> Indices:
 
 def _duplicates(old: Prepared, new: Prepared) -> Indices:
     """Equal features point to a duplicate among the old items, and what annotators see confirms it."""
+    if old.pool.features.is_blank:
+        return new.pool.duplicates + len(old.items)
     columns = old.report.columns
     old_keys, new_keys = _hashes(old.pool.features), _hashes(new.pool.features)
     order = old_keys.argsort(kind="stable")

@@ -10,12 +10,14 @@ from stopwise.contract.datasets import Learned, LeftOut, ReadOptions
 from stopwise.core.pool import Indices
 from stopwise.errors import InvalidInput
 from stopwise.intake.columns import Column, is_whole
+from stopwise.intake.items import HIDDEN
 from stopwise.intake.labels import is_no_label, read_labels
 from stopwise.intake.table import Table, quote, sample
 
 Role = Learned | LeftOut
 _OPTIONS: dict[Role, str] = {
     "id": "id_column", "label": "label_column", "text": "text_column",
+    "suggestion": "suggestion_column", "confidence": "confidence_column",
     "ignored": "ignore_columns", "number": "number_columns", "category": "category_columns",
 }  # fmt: skip
 _MOST_ANSWERS = 200
@@ -37,7 +39,7 @@ def asked_roles(table: Table, options: ReadOptions) -> dict[str, Role]:
             ]
         for name in filter(str.strip, wanted):
             earlier = roles.setdefault(table.find(name, option), role)
-            if earlier != role and not (role == "ignored" and earlier in ("id", "label")):
+            if earlier != role and not (role == "ignored" and earlier in ("id", *HIDDEN)):
                 detail = f"Column {quote(name)} is in {option}, but is already the {earlier} column."
                 raise InvalidInput("conflicting_options", detail)
     return roles

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from stopwise.core.pool import Floats, Indices
 from stopwise.errors import InvalidInput, TooLarge
 from stopwise.intake.columns import Column, is_whole
-from stopwise.intake.items import NOT_CONTENT, Cells, Items, Packed
+from stopwise.intake.items import HIDDEN, NOT_CONTENT, Cells, Items, Packed
 from stopwise.intake.lines import Lines, line_ends
 from stopwise.intake.numbers import as_floats
 from stopwise.intake.table import Table, as_text, as_written, first, quote, read_lines
@@ -78,7 +78,7 @@ def pack_items(
     table: Table, columns: Sequence[Column], ids: pl.Series, duplicates: Indices, like: Cells | None = None
 ) -> Items:
     """`like` are the cells that these are to be added to."""
-    shown = [column for column in columns if column.kind not in ("label", "vector")]
+    shown = [column for column in columns if column.kind not in (*HIDDEN, "vector")]
     order = ids.arg_sort().cast(pl.Int64).to_numpy()
     offsets = np.append(0, ids.str.len_bytes().to_numpy().cumsum(dtype=np.int64))
     packed_ids = Packed(np.frombuffer(ids.str.join().item().encode(), np.uint8), offsets)

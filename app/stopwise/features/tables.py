@@ -10,7 +10,7 @@ import polars as pl
 
 from stopwise.contract.datasets import ColumnReport, Learned, ReadOptions, Report
 from stopwise.core.pool import Features, Pool
-from stopwise.errors import InvalidInput, TooLarge
+from stopwise.errors import Conflict, InvalidInput, TooLarge
 from stopwise.features import roles, table_items
 from stopwise.features.columns import MOST_INDICATORS, fit, write
 from stopwise.features.dataset import Context, Encoder, Prepared
@@ -20,6 +20,7 @@ from stopwise.intake.files import read_table
 from stopwise.intake.folders import folder_labels
 from stopwise.intake.labels import read_labels
 from stopwise.intake.schema import Spec, read_like, renamed_like
+from stopwise.intake.suggestions import read_suggestions
 from stopwise.intake.table import Table, quote
 
 MAX_FEATURE_VALUES = 1_000_000_000
@@ -31,6 +32,10 @@ _LONG_TEXT = 1_000
 _TYPED = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 """Undoes a word processor's quotes and dashes."""
 _LEARNED = get_args(Learned)
+_NO_FEATURES = (
+    "No column can be learned from, so there is no model for new items. The machine's answers can still be "
+    "audited or certified."
+)
 
 
 def prepare_table(path: Path, filename: str, options: ReadOptions, context: Context) -> Prepared:
@@ -46,13 +51,14 @@ def prepare_table(path: Path, filename: str, options: ReadOptions, context: Cont
         table_items.check_distinct(table, holder["id"], ids)
 
     labels = read_labels(table, holder.get("label"), options.no_label)
+    suggestions, suggestion_places = read_suggestions(table, options)
     columns, habits = read_columns(table, chosen, options)
     if labels.names:
         columns = [c if c.name in chosen else roles.unless_bookkeeping(c, labels.codes) for c in columns]
     columns, specs = _fit_columns(columns, len(table), options)
     # In order of name, so that the same table gives the same features however its columns are ordered.
     learned = sorted((column for column in columns if column.name in specs), key=_name_order)
-    if not learned:
+    if not learned and not suggestions:
         found = ", ".join(f"{quote(column.name)} ({column.kind})" for column in columns[:20])
         detail = f"No column can be learned from: {found}. To insist on one, name it in number_columns, "
         raise InvalidInput("no_usable_column", detail + "category_columns or text_column.")
@@ -76,26 +82,36 @@ def prepare_table(path: Path, filename: str, options: ReadOptions, context: Cont
         embedded = encode_texts(joined, text_encoder, context)
         encoder = Encoder(recipe | {"text": text_encoder.recipe}, text_encoder.arrays)
 
-    duplicates = table_items.find_duplicates(table, columns)
+    duplicates = table_items.find_duplicates(table, columns) if learned else np.arange(len(table))
     report = Report(
         format=table.format,
         columns=[
             _describe(c, specs.get(c.name, {}), [] if c.name in asked else roles.possible_answers(table, c))
             for c in columns
         ],
-        notes=[*table.notes, *labels.notes, *roles.unused_ids(table, chosen)],
+        notes=[
+            *table.notes,
+            *labels.notes,
+            *roles.unused_ids(table, chosen),
+            *[_NO_FEATURES] * (not learned),
+        ],
         duplicates=int(np.count_nonzero(duplicates != np.arange(len(duplicates)))),
         labels=labels.counts,
         label_places=labels.places,
+        suggestions=suggestions.counts if suggestions else {},
+        suggestion_places=suggestion_places,
     )
-    features = replace(_features(ordered, learned, embedded), of_texts=text_features(encoder))
-    pool = Pool(features, duplicates, labels.codes, labels.names)
+    features = _features(ordered, learned, embedded) if learned else Features.blank(len(table))
+    features = replace(features, of_texts=text_features(encoder))
+    pool = Pool(features, duplicates, labels.codes, labels.names, suggestions)
     items = table_items.pack_items(table, columns, ids, duplicates)
     return Prepared("text" if text_column else "table", items, pool, encoder, report, text_column)
 
 
 def encode_table(path: Path, filename: str, encoder: Encoder, context: Context) -> tuple[list[str], Features]:
     recipe, specs = encoder.recipe, encoder.recipe["columns"]
+    if not specs:
+        raise Conflict("no_features", _NO_FEATURES)
     options = encoder.read_options
     known = [recipe["id_column"], *(spec["name"] for spec in specs)]
     table = renamed_like(read_table(path, filename, options, [name for name in known if name]), specs)

@@ -56,7 +56,7 @@ def draw(state: QueueState, training: Training, labels: int, now: float) -> Held
         predictions=named(rows[is_open], unseen[is_open]),
         answered=named(rows[~is_open], unseen[~is_open]),
         recalled=named(rows[~is_open], own[~is_open]),
-        budget=state.paid + needed if state.budget_left < needed else None,
+        budget=state.charged + needed if state.budget_left < needed else None,
     )
 
 

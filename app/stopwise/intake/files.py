@@ -138,17 +138,18 @@ class _Reader:
         return table
 
     def _listed(self, texts: Table, tables: list[Entry], depth: int) -> Table:
-        """With the label column of a table that lists the text files."""
-        wanted = self.options.label_column
+        """With the columns of answers in a table that lists the text files."""
+        wanted = self.options.answer_columns
         if not wanted or len(tables) != 1 or texts.ids is None:
             return texts
         limits.check_bytes(tables[0].size, self.room)
         table = self.read(tables[0].read(), tables[0].name, depth + 1)
         rows = rows_naming(table, tables[0].name, texts.ids.to_list())
-        if not rows or not (name := table.match(wanted)):
+        if not rows:
             return texts
-        labels = table.cells[name].gather(pl.Series([rows.get(path) for path in texts.ids]))
-        return replace(texts, cells=texts.cells | {name: labels})
+        places = pl.Series([rows.get(path) for path in texts.ids])
+        found = {name: table.cells[name].gather(places) for name in map(table.match, wanted) if name}
+        return replace(texts, cells=texts.cells | found)
 
     def _text(self, data: bytes, filename: str) -> Table:
         decoded = decode(data, self.options.encoding)

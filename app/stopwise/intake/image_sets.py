@@ -76,7 +76,7 @@ def _of_archive(file: IO[bytes], options: ReadOptions, path: Path) -> ImageSet:
 def _tables(contents: Contents, options: ReadOptions, path: Path) -> dict[str, tuple[Table, dict[str, int]]]:
     """Those that can be read. Only the user who asks for labels needs to hear of the others."""
     paths, tables = [entry.name for entry in contents.images], {}
-    known, room = [options.label_column] if options.label_column else [], limits.room(path.stat().st_size)
+    known, room = options.answer_columns, limits.room(path.stat().st_size)
     for entry in contents.tables if len(contents.tables) <= _MOST_TABLES else ():
         with suppress(*[] if known and len(contents.tables) == 1 else [InvalidInput]):
             limits.check_bytes(entry.size, room)

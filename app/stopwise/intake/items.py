@@ -12,11 +12,13 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from stopwise.contract.datasets import ColumnReport
+from stopwise.contract.datasets import ColumnReport, LeftOut
 from stopwise.core.pool import Arrays, Floats, Indices
 from stopwise.intake.lines import Lines, as_number
 
-NOT_CONTENT = ("id", "row_number", "label")
+HIDDEN: tuple[LeftOut, ...] = ("label", "suggestion", "confidence")
+"""Columns of these kinds hold answers, and no annotator sees them."""
+NOT_CONTENT = ("id", "row_number", *HIDDEN)
 """Rows that differ only in columns of these kinds are duplicates."""
 
 

@@ -47,6 +47,16 @@ def unknown_class(name: str, classes: list[str]) -> InvalidInput:
     return InvalidInput("unknown_class", f"The label {name!r} is not one of the classes ({listed}).{hint}")
 
 
+def check_suggestion(spec: QueueSettings, name: str, place: str) -> None:
+    """With open classes, a machine's answer that names none yet waits until a person does."""
+    if name not in spec.classes and not spec.open_classes:
+        raise InvalidInput(
+            "unknown_class",
+            f"In the data set's suggestion column, {place}: {unknown_class(name, spec.classes)} "
+            "If it stands for no answer, name it in the upload's no_label.",
+        )
+
+
 def check_descriptions(spec: QueueSettings) -> None:
     for name in spec.class_descriptions or ():
         if name not in spec.classes:

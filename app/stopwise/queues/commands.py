@@ -21,6 +21,7 @@ from stopwise.queues.events import (
     Skipped,
     Undone,
 )
+from stopwise.queues.machine_commands import check_kinds
 from stopwise.queues.state import QueueState
 
 _INSIST = 'send "force": true to keep both'
@@ -98,6 +99,8 @@ def release(dispatcher: Dispatcher, annotator: str, now: float, item: int | None
 
 def hand_over(dispatcher: Dispatcher, item: int, holder: str, to: str, now: float, held_for: float) -> Leased:
     state = dispatcher.state
+    if state.spec.annotator(to).kind == "machine":
+        raise Conflict("not_a_person", f"{to!r} is a machine, and the item is out for a person's answer.")
     if item not in state.leases.pending:
         raise Conflict("not_held", "This item has not been handed out, or has its answer already.")
     _require_free(state, item, now, holder, to)
@@ -133,6 +136,7 @@ def change(dispatcher: Dispatcher, settings: dict[str, Any], now: float) -> None
     if fault := changed.price_fault() or annotators_fault(changed.annotators):
         raise InvalidInput("invalid_request", f"{fault}.")
     check_descriptions(changed)
+    check_kinds(dispatcher.state, changed)
     if changed != spec:
         dispatcher.record(Changed(now, settings))
 

@@ -40,7 +40,8 @@ class Dispatcher:
 
     @property
     def lag(self) -> int:
-        return self.state.versions.lag(self.plan.seen if self.plan else 0, Input.LABELS)
+        lag, seen = self.state.versions.lag, self.plan.seen if self.plan else 0
+        return lag(seen, Input.LABELS) + lag(seen, Input.TEACHING)
 
     @property
     def is_fresh(self) -> bool:

@@ -79,6 +79,43 @@ class ImportedAnswers(_Event, frozen=True, tag="imported_answers"):
     confidence: dict[int, float] = {}
 
 
+class MachineLeased(_Event, frozen=True, tag="machine_leased"):
+    item: int
+    annotator: str
+    expires_at: float
+    slot: int = 0
+
+
+class MachineReleased(_Event, frozen=True, tag="machine_released"):
+    item: int
+    annotator: str
+
+
+class MachineSkipped(_Event, frozen=True, tag="machine_skipped"):
+    """The machine is not asked about the item again."""
+
+    item: int
+    annotator: str
+
+
+class MachineAnswered(_Event, frozen=True, tag="machine_answered"):
+    item: int
+    annotator: str
+    label: str | None
+    confidence: float | None = None
+
+
+class MachineImported(_Event, frozen=True, tag="machine_imported"):
+    """A machine's answers, which were paid for elsewhere."""
+
+    annotator: str
+    labels: dict[int, str]
+    confidence: dict[int, float] = {}
+
+
+MachineEvent = MachineLeased | MachineReleased | MachineSkipped | MachineAnswered | MachineImported
+
+
 class Changed(_Event, frozen=True):
     """New values for fields of the queue's settings."""
 
@@ -191,6 +228,7 @@ Event = (
     | Undone
     | Imported
     | ImportedAnswers
+    | MachineEvent
     | Changed
     | Merged
     | Paused

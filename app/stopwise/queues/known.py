@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from stopwise.queues.suggestions import Suggestions
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -15,6 +17,7 @@ class Rows:
     duplicates: NDArray[np.int64]
     known: NDArray[np.int64]
     known_names: Sequence[str]
+    suggestions: Suggestions | None = None
 
 
 class KnownLabels:

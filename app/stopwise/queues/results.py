@@ -1,5 +1,7 @@
 """What workers publish for requests to read. Both can be rebuilt from the log."""
 
+from typing import Literal
+
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
@@ -38,6 +40,14 @@ class Confusion(Struct, frozen=True):
     """Of the average mistake."""
 
 
+class MachineOrder(Struct, frozen=True):
+    """What to ask one machine about."""
+
+    items: list[int]
+    then: Literal["ranking", "needs_people", "not_worth_it", "pool_exhausted", "budget"]
+    """Why it waits or stops after those."""
+
+
 class Plan(Struct, frozen=True):
     """The next few items of each lane, none of which the model has trained on."""
 
@@ -53,6 +63,7 @@ class Plan(Struct, frozen=True):
     """Given on the way to a guarantee, which needs an answer for every item that it draws."""
     sources: dict[Source, int] | None = None
     """The export's rows."""
+    machines: dict[str, MachineOrder] = {}
     confusion: Confusion | None = None
 
 

@@ -14,6 +14,7 @@ from stopwise.queues.classes import settings_after_merge
 from stopwise.queues.guarantees import AuditRecord, CertificateRecord, End
 from stopwise.queues.known import KnownLabels, Rows
 from stopwise.queues.leases import Leases
+from stopwise.queues.machines import Machines, with_column
 from stopwise.queues.records import Activity, Addition, Edit, Replaced
 from stopwise.queues.versions import Input, Versions
 
@@ -23,7 +24,7 @@ class QueueState:
         self, spec: QueueSettings, rows: Rows, aggregator: Aggregator, size: int | None = None
     ) -> None:
         """`size` is the number of rows that the queue began with, if some have been added since."""
-        self.spec = spec
+        self.spec = with_column(spec, rows.suggestions)
         self.paused = False
         self.head = 0
         """Events folded so far."""
@@ -35,6 +36,8 @@ class QueueState:
         self.answered_copies: dict[int, set[int]] = {}
         """By first duplicate, the later ones that have been answered by themselves."""
         self.known = KnownLabels(rows, len(rows.duplicates) if size is None else size)
+        self.machines = Machines({})
+        self.machines.grow(self.known.size, rows, str)
         self.trail: list[Label | events.Imported | events.Measured | Edit] = []
         """What trainers and stop rules follow, in log order."""
         self.replaced: list[Replaced] = []
@@ -68,8 +71,13 @@ class QueueState:
         return self.answers.paid
 
     @property
+    def charged(self) -> int:
+        """Against the budget, which counts a machine's answers as the labels that they cost."""
+        return self.paid + self.machines.charged(self.spec) if self.machines else self.paid
+
+    @property
     def budget_left(self) -> float:
-        return inf if self.spec.budget is None else self.spec.budget - self.paid
+        return inf if self.spec.budget is None else self.spec.budget - self.charged
 
     @property
     def owed(self) -> Set[int]:
@@ -200,6 +208,8 @@ class QueueState:
             case events.Superseded():
                 self._end_audit(End(event.at, event.reason))
                 self._end_certificate(End(event.at, event.reason))
+            case _ if isinstance(event, events.MachineEvent):
+                self._machine(event)
         if (audit := self.audit) and (cause := self.versions.outdated(audit.seq, versions.AUDIT)):
             self._end_audit(End(event.at, cause.value))
         if (last := self.certificate) and (cause := self.versions.outdated(last.seq, versions.CERTIFICATE)):
@@ -303,10 +313,30 @@ class QueueState:
         self.trail.append(event)
         self._edit(Input.HISTORY, Input.TRAINING)
 
+    def _machine(self, event: events.MachineEvent) -> None:
+        self.machines.apply(event, self.spec)
+        if isinstance(event, events.MachineLeased | events.MachineReleased):
+            return
+        self._note(Input.MACHINES)
+        # The audited model stays as it is. Only an import ends its audit, and only a finished one.
+        if isinstance(event, events.MachineImported):
+            is_due = not (self.audit and self.audit.unanswered)
+        else:
+            is_due = not self.audit and self.machines.has_round(event.annotator)
+        if is_due and not self.spec.annotator(event.annotator).excluded:
+            self._teach()
+        elif is_due:
+            self.machines.by_name[event.annotator].end_round()
+
+    def _teach(self) -> None:
+        self.machines.end_round()
+        self._edit(Input.TEACHING, Input.TRAINING)
+
     def _grow(self, event: events.Grown) -> None:
         if labels := self.class_counts().total():
             self.additions.append(Addition(1 - event.before / event.items, labels))
         self.known.grow(event.items, self.current_name)
+        self.machines.grow(event.items, self.known.rows, self.current_name)
         self.draws_at_growth = len(self.draws)
         self._edit(Input.POOL)
 
@@ -314,6 +344,8 @@ class QueueState:
         before, self.spec = self.spec, self.spec.changed(settings)
         if settings.keys() != {"instructions"}:  # No model or estimate reads them.
             self._note(Input.SETTINGS)
+        if self.machines.heeded(self.spec).keys() != self.machines.heeded(before).keys():
+            self._teach()
         if self.spec.classes != before.classes:
             self._edit(Input.CLASSES, Input.SPLIT)
         elif self.spec.label_price != before.label_price:
@@ -328,6 +360,7 @@ class QueueState:
         self._renamed = {first: rename(last) for first, last in self._renamed.items()} | {old: new}
         self.answers.rename(old, new)
         self.known.rename(old, new)
+        self.machines.rename(old, new)
         self.replaced = [past._replace(name=new) if past.name == old else past for past in self.replaced]
         for draws in (self.draws, self.checks):
             draws |= {
@@ -381,9 +414,10 @@ class QueueState:
         if not (audit := self.audit):
             return
         audit.end = end
+        self.machines.end_round()
         for item in audit.unanswered:
             self.leases.drop(item)
         if audit.budget_before is not None and self.spec.budget == audit.sample.budget:
-            needed = self.paid + len(self.leases.live(end.at))
+            needed = self.charged + len(self.leases.live(end.at))
             self.spec = self.spec.changed({"budget": max(audit.budget_before, needed)})
         self._edit(Input.SAMPLE, Input.TRAINING)

@@ -20,6 +20,8 @@ class Input(StrEnum):
     POOL = "Items were added."
     SETTINGS = "The settings changed."
     SAMPLE = "An audit or a certificate began or ended."
+    MACHINES = "A machine answered."
+    TEACHING = "The machines' answers that the model learns from changed."
     MEASUREMENTS = "A new model was measured."
 
 
@@ -27,7 +29,7 @@ Inputs = tuple[Input, ...]
 
 SETUP: Inputs = (Input.NAMES, Input.CLASSES, Input.POOL, Input.SETTINGS, Input.SAMPLE)
 """What every plan, assessment and task needs exactly. Labels alone they may lag behind."""
-PLAN: Inputs = (*SETUP, Input.LABELS)
+PLAN: Inputs = (*SETUP, Input.LABELS, Input.MACHINES)
 ASSESSMENT: Inputs = (*PLAN, Input.MEASUREMENTS)
 REPLAY: Inputs = (*SETUP, Input.HISTORY)
 """After these, whoever follows the trail starts again."""

@@ -7,8 +7,11 @@ from stopwise.contract.datasets import ColumnReport, ReadOptions, Report
 from stopwise.errors import InvalidInput
 from stopwise.intake.folders import folder_labels
 from stopwise.intake.image_sets import ImageSet
+from stopwise.intake.items import HIDDEN
 from stopwise.intake.labels import Labels, read_labels
+from stopwise.intake.suggestions import read_suggestions
 from stopwise.intake.table import Table, as_text, listing
+from stopwise.queues.suggestions import Suggestions
 
 
 def known_labels(images: ImageSet, names: list[str], options: ReadOptions, *, first: bool) -> Labels:
@@ -25,29 +28,49 @@ def known_labels(images: ImageSet, names: list[str], options: ReadOptions, *, fi
     if first and not images.tables:
         detail = "label_column needs a table, such as labels.csv, that names the images. Without one, "
         raise InvalidInput("bad_option", f"{detail}folder_labels takes labels from the names of the folders.")
-    if first and not any(table.match(wanted) for table, _ in images.tables):
-        images.tables[0][0].find(wanted, "label_column")
-    found: dict[str, tuple[str | None, int]] = {}
-    for table, row_of in images.tables:
-        if column := table.match(wanted):
-            cells = as_text(table.cells[column]).to_list()
-            found |= {name: (cells[row], table.rows[row]) for name, row in row_of.items()}
-    values, numbers = zip(*(found.get(name, (None, 0)) for name in names), strict=True)
-    table = Table({wanted: pl.Series(values, dtype=pl.String)}, np.array(numbers), "")
-    return read_labels(table, wanted, options.no_label)
+    return read_labels(_listed(images, names, {"label_column": wanted}, first), wanted, options.no_label)
+
+
+def suggested(
+    images: ImageSet, names: list[str], options: ReadOptions, earlier: Suggestions | None
+) -> tuple[Suggestions | None, dict[str, str]]:
+    """What `read_suggestions` gives, for the images of these `names`."""
+    if not options.suggestion_column:
+        return None, {}
+    if not earlier and not images.tables:
+        detail = "suggestion_column needs a table, such as labels.csv, that names the images."
+        raise InvalidInput("bad_option", detail)
+    wanted = options.model_dump(include={"suggestion_column", "confidence_column"}, exclude_none=True)
+    return read_suggestions(_listed(images, names, wanted, not earlier), options, earlier)
+
+
+def _listed(images: ImageSet, names: list[str], columns: dict[str, str], required: bool) -> Table:
+    """A row for each image, from the tables that name it. `columns` are by the option that asks for each."""
+    cells, numbers = {}, dict[str, int]()
+    for option, wanted in columns.items():
+        if required and not any(table.match(wanted) for table, _ in images.tables):
+            images.tables[0][0].find(wanted, option)
+        found: dict[str, str | None] = {}
+        for table, row_of in images.tables:
+            if column := table.match(wanted):
+                values = as_text(table.cells[column]).to_list()
+                found |= {name: values[row] for name, row in row_of.items()}
+                numbers |= {name: table.rows[row] for name, row in row_of.items()}
+        cells[wanted] = pl.Series(list(map(found.get, names)), dtype=pl.String)
+    return Table(cells, np.array([numbers.get(name, 0) for name in names]), "")
 
 
 def described(images: ImageSet, options: ReadOptions, labels: Labels) -> Report:
     columns, notes = {}, []
     for table, row_of in images.tables:
-        label_column = options.label_column and table.match(options.label_column)
+        kinds = {table.match(name): kind for kind in HIDDEN if (name := getattr(options, f"{kind}_column"))}
         for name, cells in table.cells.items():
-            kind = "label" if name == label_column else "ignored"
+            kind = kinds.get(name, "ignored")
             columns[name] = ColumnReport(name=name, read_as=kind, learned=False, gaps=cells.null_count())
         if unused := len(table) - len(row_of):
             notes.append(f"Rows of {table.format} that name no image of the upload: {unused:,}.")
         notes += table.notes
-    if columns and not labels.names:
+    if columns and not labels.names and not options.suggestion_column:
         notes.append(
             f"To take known labels from the images' table, set label_column. It has: {listing(columns)}."
         )

@@ -8,8 +8,9 @@ import numpy as np
 from stopwise.errors import InvalidInput, StopwiseError
 from stopwise.features.dataset import Context, Prepared
 from stopwise.features.growth import extend
-from stopwise.queues.classes import new_classes
+from stopwise.queues.classes import check_suggestion, new_classes
 from stopwise.queues.events import Changed, Event, Grown
+from stopwise.queues.suggestions import Suggestions
 from stopwise.server.jobs.dataset_blobs import reopen, store
 from stopwise.server.store import datasets, job_queue, log, queues
 from stopwise.server.store.context import AppContext
@@ -82,8 +83,22 @@ def _tell(
             place = grown.report.label_places[unknown]
             raise InvalidInput(error.code, f"For the queue {queue.name!r}, {place}: {error}") from None
         events += [Changed(time.time(), {"classes": [*state.spec.classes, *found]})] if found else []
+    if suggestions := grown.pool.suggestions:
+        _check_suggestions(
+            connection, app, queue, suggestions.of_rows(np.arange(before, len(grown.items))), grown
+        )
     log.append(connection, queue.id, events)
     job_queue.request(connection, job_queue.QUEUE_JOBS, queue.id)
+
+
+def _check_suggestions(
+    connection: Connection, app: AppContext, queue: queues.QueueRow, added: Suggestions, grown: Prepared
+) -> None:
+    state, first = Replica(connection, app.blobs, queue.id).state, log.first_settings(connection, queue.id)
+    for name, count in added.counts.items():
+        if count and first.takes_label(name):
+            place = f"{grown.report.suggestion_places[name]}, for the queue {queue.name!r}"
+            check_suggestion(state.spec, state.current_name(name), place)
 
 
 def _oldest_waiting(connection: Connection, dataset_id: str) -> AddedFile | None:

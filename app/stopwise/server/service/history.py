@@ -8,7 +8,16 @@ from stopwise.contract.labelling import AnswerList, ItemState, LogEntry
 from stopwise.contract.queues import PastAssessment
 from stopwise.goals.dataset.audit_state import Ranking
 from stopwise.queues.dispatch import Dispatcher
-from stopwise.queues.events import AuditSnapshot, Event, HeldOut, Imported, ImportedAnswers, Leased
+from stopwise.queues.events import (
+    AuditSnapshot,
+    Event,
+    HeldOut,
+    Imported,
+    ImportedAnswers,
+    Leased,
+    MachineImported,
+    MachineLeased,
+)
 from stopwise.queues.state import QueueState
 from stopwise.server.service.labelling import show
 from stopwise.server.service.session import QueueSession
@@ -74,7 +83,7 @@ def _entry(session: QueueSession, seq: int, event: Event) -> LogEntry:
     if "item" in fields:
         fields["item"] = session.items.id(fields["item"])
     fields.pop("model", None)
-    if isinstance(event, Imported | ImportedAnswers | HeldOut):
+    if isinstance(event, Imported | ImportedAnswers | MachineImported | HeldOut):
         for name in fields.keys() & {"labels", "predictions", "answered", "recalled", "confidence"}:
             fields[name] = {session.items.id(row): label for row, label in getattr(event, name).items()}
     if isinstance(event, AuditSnapshot):
@@ -82,6 +91,6 @@ def _entry(session: QueueSession, seq: int, event: Event) -> LogEntry:
         fields["ranking"] = [session.items.id(position) for position in ranking.items.tolist()]
         fields["predictions"] = ranking.names()
         del fields["confidence"]
-    if isinstance(event, Leased):
+    if isinstance(event, Leased | MachineLeased):
         fields["expires_at"] = datetime.fromtimestamp(event.expires_at, UTC)
     return LogEntry(seq=seq, **fields)

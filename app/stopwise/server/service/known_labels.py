@@ -5,17 +5,18 @@ import re
 from stopwise.contract.datasets import NO_CLASS, Report
 from stopwise.contract.spec import QueueSpec
 from stopwise.errors import InvalidInput
-from stopwise.queues.classes import new_classes
+from stopwise.queues.classes import check_suggestion, new_classes
 
 _FLAGS = {"0", "1", "yes", "no", "true", "false"}
 
 
 def with_classes(spec: QueueSpec, report: Report) -> QueueSpec:
-    """A queue that names no classes takes the known labels."""
+    """A queue that names no classes takes the known labels, or else those of the machine."""
     if spec.classes or spec.open_classes:
         return spec
-    names = [name for name in report.labels if name != NO_CLASS]
-    if NO_CLASS in report.labels and all(re.fullmatch(r"\+?\d+", name) for name in names):
+    labels = report.labels | report.suggestions
+    names = [name for name in labels if name != NO_CLASS]
+    if NO_CLASS in labels and all(re.fullmatch(r"\+?\d+", name) for name in names):
         if len(names) > 1:
             detail = f"Give classes: the label {NO_CLASS} may be one of them, or stand for no label yet."
             raise InvalidInput("invalid_request", detail)
@@ -38,6 +39,12 @@ def further_classes(spec: QueueSpec, report: Report) -> list[str]:
             place = f", {report.label_places[name]}" if name in report.label_places else ""
             raise InvalidInput(error.code, f"In the data set's label column{place}: {error}") from None
     return classes[len(spec.classes) :]
+
+
+def check_suggestions(spec: QueueSpec, report: Report, classes: list[str]) -> None:
+    for name, place in report.suggestion_places.items():
+        if spec.takes_label(name):
+            check_suggestion(spec.changed({"classes": classes}), name, place)
 
 
 def refuse_answer_columns(spec: QueueSpec, report: Report) -> None:

@@ -12,7 +12,8 @@ from stopwise.queues import commands
 from stopwise.queues.classes import check_descriptions
 from stopwise.queues.dispatch import Dispatcher
 from stopwise.queues.events import Changed
-from stopwise.server.service import known_labels
+from stopwise.queues.machine_commands import is_machine
+from stopwise.server.service import known_labels, machines
 from stopwise.server.service.datasets import require_ready
 from stopwise.server.service.session import QueueSession
 from stopwise.server.store import log, queues
@@ -47,6 +48,7 @@ def create(app: AppContext, name: str, spec: QueueSpec) -> bool:
             known_labels.refuse_answer_columns(spec, dataset.report)
         goal_of(spec).check(dataset.items or 0)
         found = known_labels.further_classes(spec, dataset.report)
+        known_labels.check_suggestions(spec, dataset.report, [*spec.classes, *found])
         check_descriptions(spec.changed({"classes": [*spec.classes, *found]}))
         if found:
             log.append(connection, queue_id, [Changed(now, {"classes": [*spec.classes, *found]})])
@@ -68,6 +70,8 @@ def change(session: QueueSession, wanted: QueueChange) -> None:
 
 
 def import_labels(session: QueueSession, request: LabelImport) -> ImportResult:
+    if request.annotator and session.read(lambda each: is_machine(each.state.spec, str(request.annotator))):
+        return machines.import_answers(session, request.annotator, request)
     labels: dict[int, str] = {}
     shared: dict[int, str] = {}
     for row, known in enumerate(request.labels):

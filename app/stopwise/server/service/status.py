@@ -9,8 +9,10 @@ from typing import Any
 from stopwise.contract import queues as shapes
 from stopwise.contract.queues import StopReason
 from stopwise.goals import goal_of
+from stopwise.queues.answers import Answers
 from stopwise.queues.dispatch import Dispatcher
 from stopwise.queues.guarantees import AuditRecord
+from stopwise.queues.machines import Machine
 from stopwise.queues.results import CurvePoint
 from stopwise.server.service import forecast
 from stopwise.server.service.session import QueueSession
@@ -115,11 +117,12 @@ def _figures(dispatcher: Dispatcher, sees_prices: bool) -> dict[str, Any]:
         return figures | {
             "gamma": None,
             "gain": None,
-            "spent": shapes.Spent(labels=state.paid, cost=None, money=None),
+            "spent": shapes.Spent(labels=state.charged, cost=None, money=None),
         }
-    money = state.answers.money(spec.prices) if spec.prices else None
+    payees: list[Answers | Machine] = [state.answers, *state.machines.by_name.values()]
+    money = sum(each.money(spec.prices) for each in payees) if spec.prices else None
     return figures | {
         "gamma": spec.label_price if spec.prices else spec.gamma,
         "gain": forecast.gain(outlook, spec.label_price) if outlook else None,
-        "spent": shapes.Spent(labels=state.paid, cost=state.answers.cost(), money=money),
+        "spent": shapes.Spent(labels=state.charged, cost=sum(each.cost() for each in payees), money=money),
     }

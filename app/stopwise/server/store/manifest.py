@@ -12,6 +12,7 @@ from stopwise.core.pool import Arrays, Features, Indices, Pool
 from stopwise.errors import Conflict
 from stopwise.intake.items import Items
 from stopwise.queues.known import Rows
+from stopwise.queues.suggestions import Suggestions
 from stopwise.server.store.blobs import Blobs
 from stopwise.server.store.log import QueueGone
 from stopwise.server.store.tables import datasets, queues
@@ -32,6 +33,9 @@ class Manifest(msgspec.Struct):
     recipe: dict[str, Any]
     encoder: dict[str, str]
     format: int = FORMAT
+    machine: str | None = None
+    """The name of the column of suggestions, whose arrays are in `pool`."""
+    suggested_names: list[str] = []
 
     @classmethod
     def read(cls, stored: Any) -> "Manifest":
@@ -56,13 +60,20 @@ class Manifest(msgspec.Struct):
         return Items.restore(blobs.arrays(self.items))
 
     def open_rows(self, blobs: Blobs) -> Rows:
-        arrays = blobs.arrays({name: self.pool[name] for name in ("duplicates", "known")})
-        return Rows(arrays["duplicates"], self._known(arrays), self.known_names)
+        arrays = blobs.arrays({name: self.pool[name] for name in self.pool if name != "matrix"})
+        return Rows(arrays["duplicates"], self._known(arrays), self.known_names, self._suggestions(arrays))
 
     def open_pool(self, blobs: Blobs) -> Pool:
         arrays = blobs.arrays(self.pool)
         features = Features(arrays["matrix"], blobs.arrays(self.extras))
-        return Pool(features, arrays["duplicates"], self._known(arrays), self.known_names)
+        return Pool(
+            features, arrays["duplicates"], self._known(arrays), self.known_names, self._suggestions(arrays)
+        )
+
+    def _suggestions(self, arrays: Arrays) -> Suggestions | None:
+        if self.machine is None:
+            return None
+        return Suggestions(self.machine, self.suggested_names, arrays["suggested"], arrays["confidence"])
 
     def _known(self, arrays: Arrays) -> Indices:
         known = arrays["known"]

@@ -1,6 +1,7 @@
 """The labelling loop. These routes are hot, so they check access themselves instead of by dependency."""
 
 import time
+from dataclasses import replace
 
 from fastapi import APIRouter, Request, Response
 
@@ -9,6 +10,7 @@ from stopwise.contract.handovers import Handover
 from stopwise.contract.labelling import (
     Answer,
     Ask,
+    AskNext,
     Hold,
     Next,
     Query,
@@ -53,7 +55,7 @@ async def answer(request: Request, queue: PathName, body: Answer, wait: Patience
 
 
 @router.post("/next", response_model=Next)
-async def next_item(request: Request, queue: PathName, body: Ask, wait: Patience = 0) -> Response:
+async def next_item(request: Request, queue: PathName, body: AskNext, wait: Patience = 0) -> Response:
     """Get an item to label, or be told to wait or to stop. An annotator who holds an item gets it again."""
     runtime, annotator = runtime_of(request), _annotator(request, queue, body)
     session, reply = await runtime.in_session(queue, lambda session: labelling.ask(session, annotator))
@@ -96,7 +98,8 @@ def renew(request: Request, session: AnnotatorQueue, body: Hold) -> Query:
 
 
 def _annotator(request: Request, queue: str, body: Ask) -> Annotator:
-    return annotator_of(caller_of(request, "annotator", queue=queue), body.annotator)
+    annotator = annotator_of(caller_of(request, "annotator", queue=queue), body.annotator)
+    return replace(annotator, slot=body.slot) if isinstance(body, AskNext | Skip) and body.slot else annotator
 
 
 async def _outwait(
