@@ -21,7 +21,7 @@ from stopwise.core import methods
 from stopwise.core.pool import Features
 from stopwise.features.dataset import Context
 from stopwise.features.reading import encode, prepare
-from stopwise.features.text.sentences import DEFAULT_MODEL, MOST_TOKENS, load_encoder
+from stopwise.features.text.sentences import DEFAULT_MODEL, load_encoder, new_recipe
 from tests.helpers import unique_name
 from tests.servers import serving
 
@@ -43,7 +43,7 @@ def embed():
     for start in range(0, len(order), 32):
         rows = order[start : start + 32]
         some = [texts[row] for row in rows]
-        batch = tokenizer(some, padding=True, truncation=True, max_length={MOST_TOKENS}, return_tensors="pt")
+        batch = tokenizer(some, padding=True, truncation=True, max_length=256, return_tensors="pt")
         total = (model(**batch).last_hidden_state * batch["attention_mask"][..., None]).sum(1)
         vectors[rows] = torch.nn.functional.normalize(total)
 print(*best(embed))
@@ -122,7 +122,7 @@ def embedding(data: Path, scratch: Path) -> None:
     }
     short = next(iter(samples.values()))
     samples["long"] = [" ".join(short[start : start + 14]) for start in range(0, 380, 12)]
-    encoder = load_encoder(DEFAULT_MODEL)
+    encoder = load_encoder(new_recipe(DEFAULT_MODEL))
     for name, texts in samples.items():
         pl.DataFrame({"text": texts}).write_ndjson(scratch / "texts.jsonl")
         ours = best(lambda texts=texts: encoder.embed(texts, Context()))
@@ -147,7 +147,7 @@ def accuracy(data: Path, scratch: Path) -> None:
                 made.pool.features.matrix,
                 encode(scratch / "test.csv", "", made.encoder)[1].matrix,
             )
-        width = load_encoder(DEFAULT_MODEL).width
+        width = load_encoder(new_recipe(DEFAULT_MODEL)).width
         matrices["encoder alone"] = tuple(matrix[:, :width].copy() for matrix in matrices["auto"])
         for features, (pool, test) in matrices.items():
             learner, errors = methods.load("learners", "auto")(Features(pool), 0), []

@@ -8,9 +8,9 @@ from scipy.special import erf, softmax
 
 from stopwise.contract.datasets import ReadOptions
 from stopwise.errors import Conflict, InvalidInput, Unavailable
-from stopwise.features.dataset import Context
+from stopwise.features.dataset import Context, Encoder
 from stopwise.features.reading import encode, prepare
-from stopwise.features.text.sentences import DEFAULT_MODEL, load_encoder
+from stopwise.features.text.sentences import DEFAULT_MODEL, load_encoder, new_recipe
 
 WORDS = ["[UNK]", "[CLS]", "the", "cat", "dog", "sat", "ran", "on", "a", "mat", "bank", "card", "lost", "my"]
 TEXTS = ["the cat sat on a mat", "a dog ran on the mat", "lost my bank card", "my card lost the bank"]
@@ -100,7 +100,7 @@ def plain_bert(weights, text):
 
 
 def test_the_graph_computes_bert(weights):
-    vectors = load_encoder(DEFAULT_MODEL).embed(TEXTS, Context())
+    vectors = load_encoder(new_recipe(DEFAULT_MODEL)).embed(TEXTS, Context())
     np.testing.assert_allclose(vectors, [plain_bert(weights, text) for text in TEXTS], atol=0.02)
 
 
@@ -168,3 +168,14 @@ def test_changed_weights_are_noticed(weights, saved, tmp_path):
     )
     with pytest.raises(Conflict, match="has changed"):
         encode(saved(text=TEXTS), "", prepared.encoder)
+
+
+@pytest.mark.parametrize("features", ["auto", "tfidf"])
+def test_the_end_of_a_long_text_counts_but_not_for_an_older_data_set(weights, saved, features):
+    encoder = prepare(saved(text=TEXTS), "", ReadOptions(features=features)).encoder
+    file = saved(text=["the cat " * 3_000 + ending * 3_000 for ending in ("a dog ", "my card ")])
+    first, second = encode(file, "", encoder)[1].matrix
+    assert np.abs(first - second)[:WIDTH].max() > 0.05
+    old = {name: value for name, value in encoder.recipe["text"].items() if name in ("model", "weights")}
+    first, second = encode(file, "", Encoder(encoder.recipe | {"text": old}, encoder.arrays))[1].matrix
+    np.testing.assert_array_equal(first, second)

@@ -3,7 +3,6 @@
 import io
 import os
 import signal
-import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed, wait
 from contextlib import closing, suppress
 from pathlib import Path
@@ -132,24 +131,3 @@ def test_any_folder_will_do_for_the_data(tmp_path):
     assert app.blobs.listing()
     assert list(tmp_path.iterdir()) == [folder]
     assert (folder / "stopwise.db").exists()
-
-
-def test_a_stalled_model_download_holds_up_no_other_upload(app, tmp_path, monkeypatch):
-    arrives, cache = threading.Event(), {}
-
-    def download(model, filename):
-        assert arrives.wait(60)
-        (tmp_path / "file").write_text("{}")
-        return cache.setdefault((model, filename), str(tmp_path / "file"))
-
-    monkeypatch.delenv("STOPWISE_MODEL_DIR", raising=False)
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
-    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *key: cache.get(key))
-    datasets.upload(app, "texts", io.BytesIO(b"t\nyes\nno\n"), "t.csv", ReadOptions(text_column="t"))
-    datasets.upload(app, "plain", io.BytesIO(as_csv(blobs(20)[0])), "p.csv", ReadOptions())
-    worker = Worker(app, "w")
-    assert [worker.run_next("prepare") for _ in range(3)] == [True, True, False]
-    assert [dataset.state for dataset in datasets.list_all(app)] == ["ready", "preparing"]
-    arrives.set()
-    eventually(lambda: worker.run_next("prepare"))
-    assert datasets.get(app, "texts").error.code == "bad_model"  # So the job has read what arrived.

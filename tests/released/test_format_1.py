@@ -54,7 +54,8 @@ def test_every_event_label_and_token_is_there(client):
         status, log = queue.status(wait=120), [entry.model_dump(mode="json") for entry in queue.log()]
         assert log[: len(old["log"])] == old["log"]
         assert (status.fresh, status.labels) == (True, old["status"]["labels"])
-        assert status.settings.model_dump(mode="json") == old["status"]["settings"]
+        settings = old["status"]["settings"]
+        assert status.settings.model_dump(mode="json", include=set(settings)) == settings
         assert [person.model_dump(mode="json") for person in queue.annotators()] == old["annotators"]
     assert [(token.name, token.queue, token.reviewer) for token in client.tokens()] == [
         ("eve", "edited", False)

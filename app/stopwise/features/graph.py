@@ -1,9 +1,11 @@
-"""Builds an ONNX model, one operation at a time."""
+"""Builds an ONNX model, one operation at a time, and runs it."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnxruntime
 from numpy.typing import DTypeLike, NDArray
 from onnx import TensorProto, helper, numpy_helper
 
@@ -34,3 +36,17 @@ class Graph:
         graph = helper.make_graph(self._nodes, "model", [given], [made], self._constants)
         versions = [helper.make_opsetid("", 20), helper.make_opsetid(RUNTIME, 1)]
         return bytes(helper.make_model(graph, opset_imports=versions, ir_version=10).SerializeToString())
+
+
+def session(model: bytes | Path, *weights: Path) -> Any:
+    """`weights` are the files that a graph keeps its constants in."""
+    options = onnxruntime.SessionOptions()
+    # A thread for each batch beats several threads on one.
+    options.intra_op_num_threads = 1
+    if weights:
+        # The hub's cache links each file to another folder, where the runtime refuses to look.
+        contents = [np.memmap(path, mode="r") for path in weights]
+        options.add_external_initializers_from_files_in_memory(
+            [path.name for path in weights], contents, list(map(len, contents))
+        )
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])

@@ -8,13 +8,15 @@ from numpy.typing import NDArray
 from stopwise.core.pool import Arrays
 from stopwise.features.graph import RUNTIME, Graph
 
-INPUT = "tokens"
+INPUT = "inputs_embeds"
+WORDS = "embeddings.word_embeddings.weight"
+"""Looked up outside the graph. It can be most of the weights, and building a graph copies them often."""
 _ONE = np.array(1, np.float32)
 _ZERO_POINT = np.array(128, np.uint8)
 
 
-def build(config: dict[str, Any], weights: Arrays, first_token: bool) -> bytes:
-    """A model from texts of one length, as token numbers, to their mean token or their first."""
+def build(config: dict[str, Any], weights: Arrays) -> bytes:
+    """A model from texts of one length, as rows of WORDS, to a vector for each token."""
     graph = Graph()
 
     def norm(states: str, name: str) -> str:
@@ -40,9 +42,8 @@ def build(config: dict[str, Any], weights: Arrays, first_token: bool) -> bytes:
         weights["embeddings.position_embeddings.weight"]
         + weights["embeddings.token_type_embeddings.weight"][0]
     )
-    places = graph.add("Slice", places, np.array([0]), graph.add("Shape", INPUT, start=1))
-    words = graph.add("Gather", weights["embeddings.word_embeddings.weight"], INPUT)
-    states = norm(graph.add("Add", words, places), "embeddings")
+    places = graph.add("Slice", places, np.array([0]), graph.add("Shape", INPUT, start=1, end=2))
+    states = norm(graph.add("Add", INPUT, places), "embeddings")
     for index in range(config["num_hidden_layers"]):
         layer = f"encoder.layer.{index}"
         parts = linear(states, *(f"{layer}.attention.self.{part}" for part in ["query", "key", "value"]))
@@ -53,11 +54,7 @@ def build(config: dict[str, Any], weights: Arrays, first_token: bool) -> bytes:
         states = norm(states, f"{layer}.attention.output")
         wide = graph.add("Gelu", *linear(states, f"{layer}.intermediate.dense"), domain=RUNTIME)
         states = norm(graph.add("Add", states, *linear(wide, f"{layer}.output.dense")), f"{layer}.output")
-    if first_token:
-        pooled = graph.add("Gather", states, np.array(0), axis=1)
-    else:
-        pooled = graph.add("ReduceMean", states, np.array([1]), keepdims=0)
-    return graph.model(INPUT, np.int64, ["texts", "length"], pooled)
+    return graph.model(INPUT, np.float32, ["texts", "length", config["hidden_size"]], states)
 
 
 def _quantise(matrix: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:

@@ -8,9 +8,12 @@ import numpy as np
 
 from stopwise.contract.datasets import ReadOptions
 from stopwise.core.pool import Features
-from stopwise.errors import Conflict, InvalidInput
+from stopwise.errors import InvalidInput
 from stopwise.features.dataset import Context, Encoder
 
+MOST_CHARACTERS = 200_000
+"""That are read of one text."""
+_FIRST_RELEASE_CHARACTERS = 20_000
 _TFIDF_WIDTH = {"tfidf": 256, "auto": 128}
 _EMBEDDING_SHARE = 0.9
 """Of the time that `auto` takes."""
@@ -27,30 +30,25 @@ def check_choice(options: ReadOptions) -> None:
 def fit_texts(texts: Sequence[str], options: ReadOptions) -> Encoder:
     from stopwise.features.text import tfidf
 
-    recipe = {}
+    recipe = {"characters": MOST_CHARACTERS}
     if options.features == "auto":
-        from stopwise.features.text.sentences import DEFAULT_MODEL, load_encoder
+        from stopwise.features.text.language import choose_model
+        from stopwise.features.text.sentences import new_recipe
 
-        model = options.model or DEFAULT_MODEL
-        recipe = {"model": model, "weights": load_encoder(model).digest}
+        recipe |= new_recipe(options.model or choose_model(texts)[0])
     return Encoder(recipe, tfidf.fit(texts, _TFIDF_WIDTH[options.features]))
 
 
 def encode_texts(texts: Sequence[str], encoder: Encoder, context: Context) -> Features:
     from stopwise.features.text import tfidf
 
+    most = encoder.recipe.get("characters", _FIRST_RELEASE_CHARACTERS)
+    texts = [text[:most] for text in texts]
     if "model" not in encoder.recipe:
         return tfidf.transform(texts, encoder.arrays, context.progress)
     from stopwise.features.text.sentences import load_encoder
 
-    model = load_encoder(encoder.recipe["model"])
-    if model.digest != encoder.recipe["weights"]:
-        raise Conflict(
-            "model_changed",
-            f"{encoder.recipe['model']} has changed since this data set was made. Restore its earlier "
-            "files, or make a new data set.",
-        )
-    meanings = model.embed(
+    meanings = load_encoder(encoder.recipe).embed(
         texts, replace(context, progress=lambda done: context.progress(done * _EMBEDDING_SHARE))
     )
     wordings = tfidf.transform(

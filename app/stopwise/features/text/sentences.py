@@ -1,105 +1,156 @@
 """One pretrained vector for each text."""
 
-import hashlib
 import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
+import msgspec
 import numpy as np
-import onnxruntime
 import polars as pl
 from numpy.typing import NDArray
-from safetensors import SafetensorError
 from safetensors.numpy import load_file
-from tokenizers import Tokenizer, Truncation
 
 from stopwise.core.pool import Arrays
-from stopwise.errors import InvalidInput
+from stopwise.errors import Conflict
+from stopwise.features import hub
 from stopwise.features.chunks import in_chunks
 from stopwise.features.dataset import Context
-from stopwise.features.hub import model_files
+from stopwise.features.graph import session
 from stopwise.features.text import bert
+from stopwise.features.text.layout import Layout, first_layout, read_layout
+from stopwise.features.text.pooling import ACTIVATIONS, POOLINGS, unit
+from stopwise.features.text.tokens import Splitter
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-MOST_TOKENS = 256
-_MOST_CHARACTERS = 20 * MOST_TOKENS
+MOST_PARTS = 32
 _BATCH_TOKENS = 384
 """Few enough that a batch stays in the processor's cache."""
-_VERSION = 1
+_CHUNK_BYTES = 1_000_000
+_VERSION = 2
 """Part of the cache key. Raise it when the vectors change."""
+_FIT = f"a sentence encoder, such as {DEFAULT_MODEL}"
 
 
 class SentenceEncoder:
-    def __init__(
-        self, config_file: Path, tokenizer_file: Path, pooling_file: Path, weights_file: Path
-    ) -> None:
-        config, pooling = (json.loads(file.read_bytes()) for file in (config_file, pooling_file))
-        if (config["model_type"], config["hidden_act"]) != ("bert", "gelu"):
-            raise ValueError(f"its type is {config['model_type']}")
-        weights = {
-            name: array.astype(np.float32, copy=False) for name, array in load_file(weights_file).items()
-        }
-        graph = bert.build(config, weights, bool(pooling.get("pooling_mode_cls_token")))
-        options = onnxruntime.SessionOptions()
-        # A thread for each batch beats several threads on one.
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-        self._tokenizer = Tokenizer.from_file(tokenizer_file).compile()
-        self._truncation = Truncation(min(MOST_TOKENS, config["max_position_embeddings"]))
-        self.width: int = config["hidden_size"]
-        with weights_file.open("rb") as file:
-            self.digest = hashlib.file_digest(file, "sha256").hexdigest()
+    def __init__(self, layout: Layout, files: dict[str, Path]) -> None:
+        self._layout = layout
+        self._splitter = Splitter(files["tokenizer.json"], layout)
+        self._words: NDArray[Any] | None = None
+        graph: Path | bytes = (weights := files[layout.weights[0]])
+        if weights.suffix == ".safetensors":
+            tensors = _tensors(weights)
+            graph = bert.build(json.loads(files["config.json"].read_bytes()), tensors)
+            self._words = tensors[bert.WORDS]
+        self._session = session(graph, *(files[name] for name in layout.weights[1:]))
+        self._layers = {step.weights: _tensors(files[step.weights]) for step in layout.steps if step.weights}
+        self.width: int = self._embed([b"a"])["vectors"].shape[1]
+        self.digest = hub.digest(*(path for name, path in files.items() if not name.endswith(".json")))
 
     def embed(self, texts: Sequence[str], context: Context) -> NDArray[np.float32]:
         """Vectors of length 1. Each distinct text is embedded once."""
-        starts = [text[:_MOST_CHARACTERS].encode() for text in texts]
+        starts = [text[: self._splitter.most_characters].encode() for text in texts]
         distinct = {text: position for position, text in enumerate(dict.fromkeys(starts))}
         vectors, done = np.empty((len(distinct), self.width), np.float32), 0
-        recipe = f"text {_VERSION} {self.digest}"
+        recipe = f"text {_VERSION} {self.digest} {msgspec.json.encode(self._layout).decode()}"
+        size = min(1024, 1 + _CHUNK_BYTES * len(distinct) // max(sum(map(len, distinct)), 1))
         for chunk in in_chunks(
-            distinct, self._embed, count=len(distinct), size=1024, recipe=recipe, context=context
+            distinct, self._embed, count=len(distinct), size=size, recipe=recipe, context=context
         ):
             vectors[done : done + len(chunk["vectors"])] = chunk["vectors"]
             done += len(chunk["vectors"])
         return vectors if len(distinct) == len(starts) else vectors[[distinct[text] for text in starts]]
 
     def _embed(self, chunk: list[bytes]) -> Arrays:
-        texts = [text.decode() for text in chunk]
-        tokens = [
-            found.ids
-            for found in self._tokenizer.encode_batch(texts, padding=None, truncation=self._truncation)
-        ]
-        lengths = np.array([len(ids) for ids in tokens])
-        # A batch holds texts of one length, so no time goes on padding.
+        """A long text has the mean of its parts' vectors."""
+        parts = self._splitter.runs([text.decode() for text in chunk])
+        runs = [run for own in parts for run in own]
+        lengths = np.array([len(run) for run in runs])
+        # A batch holds runs of one length, so no time goes on padding.
         batches = []
         for length in np.unique(lengths):
             rows = np.flatnonzero(lengths == length)
-            batches += np.array_split(rows, -(-len(rows) * length // _BATCH_TOKENS))
-        vectors = np.empty((len(chunk), self.width), np.float32)
-
-        def run(rows: NDArray[np.intp]) -> None:
-            vectors[rows] = self._session.run(None, {bert.INPUT: np.array([tokens[row] for row in rows])})[0]
-
+            batches += np.array_split(rows, min(len(rows), -(-len(rows) * length // _BATCH_TOKENS)))
         with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
-            list(threads.map(run, batches))
-        return {"vectors": vectors / np.linalg.norm(vectors, axis=1, keepdims=True)}
+            found = list(threads.map(self._run, (np.array([runs[row] for row in rows]) for rows in batches)))
+        vectors = np.concatenate(found)[np.argsort(np.concatenate(batches))]
+        firsts = np.cumsum([0, *map(len, parts[:-1])])
+        return {"vectors": unit(np.add.reduceat(vectors, firsts)).astype(np.float32)}
+
+    def _run(self, ids: NDArray[np.int64]) -> NDArray[Any]:
+        tokens = self._session.run([self._session.get_outputs()[0].name], self._inputs(ids))[0].astype(
+            np.float32
+        )
+        if tokens.shape[:-1] != ids.shape:
+            raise ValueError("its first output is not a vector for each token")
+        vectors = np.hstack([POOLINGS[mode](tokens) for mode in self._layout.pooling])
+        for step in self._layout.steps:
+            if step.weights:
+                layer = self._layers[step.weights]
+                vectors = vectors @ layer["linear.weight"].T + layer.get("linear.bias", 0)
+            vectors = ACTIVATIONS[step.activation](vectors) if step.weights else unit(vectors)
+        return unit(vectors[:, : self._layout.width])
+
+    def _inputs(self, ids: NDArray[np.int64]) -> Arrays:
+        if self._words is not None:
+            return {bert.INPUT: self._words[ids]}
+        known = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+            "position_ids": np.indices(ids.shape)[1],
+        }
+        return {
+            each.name: known[each.name].astype(np.int32 if "int32" in each.type else np.int64)
+            for each in self._session.get_inputs()
+        }
 
 
-def load_encoder(model: str) -> SentenceEncoder:
-    names = ["config.json", "tokenizer.json", "1_Pooling/config.json", "model.safetensors"]
-    files = model_files(model, *names)
-    try:
-        return _cached(files[-1].stat().st_mtime_ns, *files)
-    except (KeyError, TypeError, ValueError, SafetensorError) as error:
-        raise InvalidInput(
-            "bad_model",
-            f"{model} cannot be read as a BERT sentence encoder ({error}). "
-            f"Texts need one, such as {DEFAULT_MODEL}.",
-        ) from error
+def new_recipe(model: str) -> dict[str, Any]:
+    """All that is needed to make the same vectors again."""
+    source = hub.Repository(model)
+
+    def fetch() -> Layout:
+        with hub.readable_as(source, _FIT):
+            layout = read_layout(source, MOST_PARTS)
+        for name in layout.files:
+            source.file(name)
+        return layout
+
+    layout = hub.in_one_go(fetch)
+    recipe = {"model": model, "revision": source.revision, "layout": json.loads(msgspec.json.encode(layout))}
+    return recipe | {"weights": load_encoder(recipe).digest}
+
+
+def load_encoder(recipe: dict[str, Any]) -> SentenceEncoder:
+    source = hub.Repository(recipe["model"], recipe.get("revision"))
+
+    def fetch() -> tuple[Layout, list[Path]]:
+        with hub.readable_as(source, _FIT):
+            layout = msgspec.convert(recipe["layout"], Layout) if "layout" in recipe else first_layout(source)
+        return layout, [source.file(name) for name in layout.files]
+
+    layout, files = hub.in_one_go(fetch)
+    with hub.readable_as(source, _FIT):
+        encoder = _cached(layout, *((path, path.stat().st_mtime_ns) for path in files))
+    if encoder.digest != recipe.get("weights", encoder.digest):
+        raise Conflict(
+            "model_changed",
+            f"{source.model} has changed since this data set was made. Restore its earlier files, or make a "
+            "new data set.",
+        )
+    return encoder
 
 
 @lru_cache(maxsize=1)
-def _cached(modified: int, *files: Path) -> SentenceEncoder:
-    return SentenceEncoder(*files)
+def _cached(layout: Layout, *files: tuple[Path, int]) -> SentenceEncoder:
+    return SentenceEncoder(layout, {name: path for name, (path, _) in zip(layout.files, files, strict=True)})
+
+
+def _tensors(path: Path) -> Arrays:
+    return {
+        name.removeprefix("bert."): array.astype(np.float32, copy=False)
+        for name, array in load_file(path).items()
+    }

@@ -14,7 +14,8 @@ from sklearn.utils.extmath import randomized_svd
 from stopwise.core.pool import Arrays, Features
 from stopwise.errors import InvalidInput
 
-MOST_CHARACTERS = 20_000
+_FITTED_CHARACTERS = 20_000
+"""Of one text, so that the sample holds many."""
 _MOST_TERMS = 20_000
 _SAMPLE_CHARACTERS = 3_000_000
 _BUCKETS = 2**20
@@ -23,7 +24,7 @@ _CHUNK = 4_000
 
 def fit(texts: Sequence[str], width: int) -> Arrays:
     """The terms worth keeping, their weights and the main directions, from a sample of the distinct texts."""
-    distinct = sorted({text[:MOST_CHARACTERS] for text in texts})
+    distinct = sorted({text[:_FITTED_CHARACTERS] for text in texts})
     counts = _count(distinct[:: sum(map(len, distinct)) // _SAMPLE_CHARACTERS + 1])
     if not counts.nnz:
         raise InvalidInput("no_usable_column", "Every text is blank. Check text_column.")
@@ -48,7 +49,7 @@ def transform(texts: Sequence[str], model: Arrays, progress: Callable[[float], N
     matrix = np.empty((len(texts), directions.shape[1]), np.float32)
     words, lengths = [np.empty((0, 2), np.int32)], [np.zeros(1, np.int64)]
     for start in range(0, len(texts), _CHUNK):
-        counts = _count([text[:MOST_CHARACTERS] for text in texts[start : start + _CHUNK]])
+        counts = _count(texts[start : start + _CHUNK])
         matrix[start : start + _CHUNK] = normalize(_weigh(counts, model) @ directions)
         counts = counts[:, :_BUCKETS]
         words.append(np.column_stack([counts.indices, counts.data]).astype(np.int32))

@@ -19,17 +19,20 @@ _LARGEST_WEIGHT = 63
 
 
 class _Graph(Graph):
+    in_float = False
+
     def linear(self, tokens: str, weights: Arrays, name: str, gain: NDArray[Any] | float = 1.0) -> str:
-        """In 8-bit integers. The input is scaled anew on each run, which is why a run takes one image."""
-        matrix = weights[f"{name}.weight"]
+        """In 8-bit integers the input is scaled anew on each run, which is why a run takes one image."""
+        matrix, bias = weights[f"{name}.weight"], weights[f"{name}.bias"] * gain
+        if self.in_float:
+            return self.add("Add", self.add("MatMul", tokens, matrix.T * gain), bias)
         step = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / _LARGEST_WEIGHT
         whole = np.rint(matrix / step[:, None]).astype(np.int8).T
-        bias = weights[f"{name}.bias"] * gain
         return self.add("DynamicQuantizeMatMul", tokens, whole, step * gain, "", bias, domain=RUNTIME)
 
 
-def build(config: dict[str, Any], weights: Arrays) -> bytes:
-    """A model from one image, SIDE x SIDE x 3 bytes, to its class token."""
+def build(config: dict[str, Any], weights: Arrays, float_layers: int) -> bytes:
+    """A model from one image, SIDE x SIDE x 3 bytes, to its class token. The first layers are in float."""
     graph = _Graph()
 
     def norm(tokens: str, name: str) -> str:
@@ -39,7 +42,7 @@ def build(config: dict[str, Any], weights: Arrays) -> bytes:
     tokens = _embed_patches(graph, weights, config["patch_size"])
     layers = config["num_hidden_layers"]
     for index in range(layers):
-        layer = f"encoder.layer.{index}"
+        layer, graph.in_float = f"encoder.layer.{index}", index < float_layers
         askers = normed = norm(tokens, f"{layer}.norm1")
         if index == layers - 1:
             # Only the class token is read afterwards.

@@ -7,7 +7,7 @@ import numpy as np
 
 from stopwise.contract.datasets import FileOptions, ReadOptions
 from stopwise.core.pool import Features, Pool
-from stopwise.errors import Conflict, InvalidInput
+from stopwise.errors import InvalidInput
 from stopwise.features.dataset import Context, Encoder, Prepared
 from stopwise.features.vision.known import described, known_labels
 from stopwise.features.vision.resources import Spool
@@ -88,20 +88,11 @@ def _featurise(
 def _embedded(
     entries: list[Entry], encoder: Encoder, spool: Spool, context: Context, strict: bool
 ) -> tuple[Scan, Features, Encoder]:
-    from stopwise.features.vision.embedding import DEFAULT_MODEL, load_embedder
+    from stopwise.features.vision.embedding import load_embedder
 
-    model = encoder.recipe["model"] or DEFAULT_MODEL
-    embedder = load_embedder(model)
-    if embedder.digest != encoder.recipe.get("weights", embedder.digest):
-        raise Conflict(
-            "model_changed",
-            f"The weights of {model} are not those that prepared this data set. Put the earlier ones back, "
-            "or upload the data set again.",
-        )
-    found = scan(
-        entries, embedder.describe, f"image {_VERSION} {embedder.digest}", spool, context, strict=strict
-    )
-    recipe = encoder.recipe | {"model": model, "weights": embedder.digest}
+    embedder, recipe = load_embedder(encoder.recipe)
+    key = f"image {_VERSION} {embedder.digest} {recipe['float_layers']}"
+    found = scan(entries, embedder.describe, key, spool, context, strict=strict)
     return found, Features(spool.mapped("matrix")), Encoder(recipe)
 
 

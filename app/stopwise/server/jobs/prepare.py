@@ -1,15 +1,14 @@
 """The job that reads an upload into items and features."""
 
-import time
-
 from stopwise.contract.base import Fault
-from stopwise.contract.datasets import Dataset, Progress
+from stopwise.contract.datasets import Dataset
 from stopwise.errors import StopwiseError
 from stopwise.features import reading
 from stopwise.features.dataset import Context
 from stopwise.server.jobs.context import TrainingContexts
 from stopwise.server.jobs.dataset_blobs import store
 from stopwise.server.jobs.grow import grow, refuse_addition
+from stopwise.server.jobs.progress import reporter
 from stopwise.server.jobs.shards import ShardJobs, compute
 from stopwise.server.store import datasets, job_queue, shards
 from stopwise.server.store.context import AppContext
@@ -29,20 +28,8 @@ def prepare(contexts: TrainingContexts, claim: Claim) -> None:
 
 
 def _read(app: AppContext, claim: Claim, upload: datasets.Upload) -> None:
-    started = reported = time.monotonic()
-
-    def progress(done: float) -> None:
-        nonlocal reported
-        if done > 0 and time.monotonic() > reported + 0.5:
-            reported = time.monotonic()
-            sofar = Progress(done=done, seconds_left=round((reported - started) * (1 - done) / done, 1))
-            with app.database.write() as connection:
-                datasets.report(
-                    connection, upload.id, Dataset(name=upload.name, state="preparing", progress=sofar)
-                )
-
     with ShardJobs(app, upload.id) as jobs:
-        context = Context(progress=progress, cache=app.cache, shards=jobs)
+        context = Context(progress=reporter(app, upload.id, "preparing"), cache=app.cache, shards=jobs)
         prepared = reading.prepare(
             app.blobs.path(upload.upload), upload.filename, upload.read_options, context
         )

@@ -14,8 +14,9 @@ from contextlib import suppress
 from functools import partial
 
 from stopwise.errors import StopwiseError, Unavailable
-from stopwise.features.hub import NotDownloaded, model_files, without_downloads
+from stopwise.features.hub import NotDownloaded, downloads
 from stopwise.server.jobs.context import TrainingContexts
+from stopwise.server.jobs.progress import reporter
 from stopwise.server.repeat import surviving
 from stopwise.server.store import job_queue
 from stopwise.server.store.context import AppContext
@@ -70,7 +71,7 @@ class Worker:
             self._aside(self._run_alone, claim)
         elif claim:
             try:
-                with without_downloads():
+                with downloads(None):
                     self._holding(self.run, claim)
             except NotDownloaded as missing:
                 self._aside(partial(self._download, missing), claim)
@@ -126,13 +127,17 @@ class Worker:
 
     def _download(self, missing: NotDownloaded, claim: Claim) -> None:
         try:
-            model_files(*missing.args)
+            with downloads(self._download_progress(claim)):
+                missing.args[0]()
         except StopwiseError as error:
             self._fail(claim, error)
         else:
             with self.app.database.write() as connection:
                 job_queue.hand_back(connection, claim)
             self.app.wake(claim.kind)
+
+    def _download_progress(self, claim: Claim) -> Callable[[float], None]:
+        return reporter(self.app, claim.subject, "downloading") if claim.kind == "prepare" else lambda _: None
 
     def _run_alone(self, claim: Claim) -> None:
         with self.app.database.write() as connection:
