@@ -1,6 +1,7 @@
 """The audit of a model, over HTTP."""
 
 import io
+import json
 import zipfile
 
 import numpy as np
@@ -77,7 +78,7 @@ def test_an_audit_is_kept_with_its_model_when_it_is_superseded(new_queue, http, 
     for old, new in (("a", "first"), ("first", "a")):
         queue.change(paused=old == "a")
         ok(queue.post("merges", old=old, new=new))
-        assert queue.get("audit") == audit
+        assert queue.get("audit") == json.loads(json.dumps(audit).replace('"a"', f'"{new}"'))
     assert queue.next()["expected_error"] == stop["expected_error"]
 
     for item in trained[:5]:

@@ -90,19 +90,27 @@ def change(client: "Client", name: str, describe: tuple[tuple[str, str], ...], *
 @click.command()
 @click.argument("name", required=False)
 @click.option("--watch", is_flag=True, help="Write a line at each change, until the queue stops.")
+@click.option("--per-class", is_flag=True, help="Add each class's share, recall and precision.")
 @remote
-def status(client: "Client", name: str | None, watch: bool) -> None:
+def status(client: "Client", name: str | None, watch: bool, per_class: bool) -> None:
     """Show the queue NAME, or all queues."""
+    from stopwise.contract.figures import class_table
+
+    def describe(queue: "QueueStatus") -> list[str]:
+        table = class_table(figures.model_dump() for figures in queue.per_class) if per_class else []
+        return [_describe(queue), *table]
+
     if not name:
         if watch:
             raise click.UsageError("--watch needs the name of a queue.")
         queues = client.queues()
-        return show({"queues": queues}, *map(_describe, queues) if queues else ["There is no queue yet."])
-    shown = None
+        lines = [line for queue in queues for line in describe(queue)]
+        return show({"queues": queues}, *lines or ["There is no queue yet."])
+    shown: list[str] = []
     while True:
         now = client.queue(name).status(wait=1)
-        if shown != (shown := _describe(now)):
-            show(now, shown)
+        if shown != (shown := describe(now)):
+            show(now, *shown)
         if not watch or now.status == "stopped":
             return None
         time.sleep(1)

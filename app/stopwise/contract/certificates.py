@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from stopwise.contract.base import Reply, Request, Text
+from stopwise.contract.figures import AuditedClass
 
 Phase = Literal["training", "auditing", "labelling", "certified"]
 
@@ -88,6 +89,10 @@ class Audit(Guarantee):
 
     All three are given once every row has an answer.
     """
+    confusion: dict[str, dict[str, int]]
+    """The judged rows, by answer and then by prediction. Pairs that did not occur are left out."""
+    per_class: list[AuditedClass] | None
+    """Given with `error`."""
 
 
 class AuditList(Reply):

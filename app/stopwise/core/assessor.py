@@ -47,6 +47,11 @@ class Assessor:
     def needs_draws(self) -> bool:
         return not self._evidence.is_fair or self._lacks_draws
 
+    @property
+    def is_due(self) -> bool:
+        """Whether the rule would say stop if it were asked now."""
+        return self._rule.should_stop(self._tally)
+
     def assess(self, state: QueueState, *, anew: bool = False) -> Assessment:
         """With `anew`, an earlier stop holds only if the rule says so now too."""
         self.advance(state)

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from stopwise.contract.datasets import Kind
+from stopwise.contract.figures import class_table
 
 
 class Card(msgspec.Struct, frozen=True):
@@ -23,6 +24,8 @@ class Card(msgspec.Struct, frozen=True):
     """The queue's estimate: `mean`, and the `low` and `high` ends of a 90% interval."""
     audit: dict[str, Any] | None = None
     """The fields of the model's `Audit`, if it has one."""
+    per_class: list[dict[str, Any]] = []
+    """As in the queue's status: each class's `name`, `share`, `recall` and `precision`."""
     stopwise: str = msgspec.field(default_factory=lambda: version("stopwise"))
 
     def text(self) -> str:
@@ -40,6 +43,7 @@ class Card(msgspec.Struct, frozen=True):
             "Labels by class",
             *(f"{count:>10,}  {name}" for name, count in self.class_counts.items()),
             "",
+            *self._class_lines(),
             "Use",
             f"    stopwise predict {self.queue}.zip FILE",
             f'    stopwise.load_model("{self.queue}.zip").predict(FILE)',
@@ -49,6 +53,11 @@ class Card(msgspec.Struct, frozen=True):
             "The arrays can include features of the data set's items, so guard them like the data.",
         ]
         return "\n".join(lines) + "\n"
+
+    def _class_lines(self) -> list[str]:
+        if not self.per_class:
+            return []
+        return ["By class, with 90% intervals", *class_table(self.per_class), ""]
 
     def _audit_lines(self) -> list[str]:
         if not (audit := self.audit) or audit["error"] is None:

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from stopwise.contract.datasets import FileOptions
+from stopwise.contract.figures import FIGURES, AuditedClass
 from stopwise.contract.results import Prediction
 from stopwise.contract.spec import QueueSettings
 from stopwise.core import learning, methods
@@ -91,14 +92,18 @@ class SavedModel:
                         np.save(member, array, allow_pickle=False)
 
 
-def copy_model(path: Path, file: IO[bytes], news: dict[str, Any]) -> None:
-    """A kept model, with these fields of its card replaced."""
+def copy_model(path: Path, file: IO[bytes], news: dict[str, Any], audited: Sequence[AuditedClass]) -> None:
+    """A kept model, with these fields of its card replaced, and those figures that its audit has measured."""
     with (
         zipfile.ZipFile(path) as old,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as new,
     ):
         head = msgspec.json.decode(old.read("model.json"))
-        _write_head(new, head | {"card": msgspec.convert(head["card"] | news, Card)})
+        card = msgspec.convert(head["card"] | news, Card)
+        # By position, since a class may have been renamed.
+        for figures, measured in zip(card.per_class, audited, strict=False):
+            figures.update(measured.model_dump(include=set(FIGURES), exclude_none=True))
+        _write_head(new, head | {"card": card})
         for entry in old.infolist():
             if entry.filename.endswith(".npy"):
                 new.writestr(entry, old.read(entry))

@@ -8,13 +8,15 @@ from datetime import UTC, datetime
 from math import ceil
 
 import numpy as np
-from scipy.special import betaincinv
 
 from stopwise.contract.certificates import Audit, Superseded
+from stopwise.contract.figures import Interval
 from stopwise.core.learning import Model, Training, predict
 from stopwise.core.metrics import metric_of
 from stopwise.core.pool import Indices
 from stopwise.errors import Conflict, InvalidInput
+from stopwise.goals.audit_classes import by_class, confusion_matrix
+from stopwise.goals.binomial import exact_interval
 from stopwise.queues.events import HeldOut
 from stopwise.queues.guarantees import AuditRecord
 from stopwise.queues.results import CurvePoint
@@ -46,7 +48,9 @@ def draw(state: QueueState, training: Training, labels: int, now: float) -> Held
             row: state.spec.classes[code] for row, code in zip(rows.tolist(), codes.tolist(), strict=True)
         }
 
-    own = _predict(training, training.model, rows)
+    everywhere = _predict(training, training.model, np.arange(state.known.size))
+    counts = np.bincount(everywhere, minlength=training.classes).tolist()
+    own, is_imported = everywhere[rows], is_open & np.isin(rows, training.items)
     unseen = _left_out(training, rows, own)
     held = {*state.leases.live(now), *state.owed}.difference(rows.tolist())
     needed = labels + len(held)
@@ -56,6 +60,8 @@ def draw(state: QueueState, training: Training, labels: int, now: float) -> Held
         predictions=named(rows[is_open], unseen[is_open]),
         answered=named(rows[~is_open], unseen[~is_open]),
         recalled=named(rows[~is_open], own[~is_open]),
+        imported=named(rows[is_imported], own[is_imported]),
+        class_rows=dict(zip(state.spec.classes, counts, strict=True)),
         budget=state.charged + needed if state.budget_left < needed else None,
     )
 
@@ -66,7 +72,7 @@ def findings(audit: AuditRecord, confidence: float) -> Audit:
     imported = [audit.known[item] != pair[0] for item, pair in pairs.items() if item in audit.known]
     error = low = high = None
     if pairs and not audit.unanswered:
-        error, (low, high) = mistakes / len(pairs), _interval(sure, mistakes, len(pairs), confidence)
+        error, (low, high) = mistakes / len(pairs), exact_interval(sure, mistakes, len(pairs), confidence)
     return Audit(
         number=audit.number,
         name=sample.name or f"Audit {audit.number}",
@@ -85,6 +91,8 @@ def findings(audit: AuditRecord, confidence: float) -> Audit:
         error=error,
         low=low,
         high=high,
+        confusion=confusion_matrix(pairs.values()),
+        per_class=None if error is None else by_class(audit, pairs.values(), confidence),
     )
 
 
@@ -95,8 +103,16 @@ def estimate(state: QueueState, audit: AuditRecord, size: int) -> CurvePoint | N
     if not len(codes):
         return None
     loss, sure = (float(metric.costs[codes[:, 0], codes[:, at]].sum()) for at in (1, 2))
-    low, high = _interval(sure / metric.worst, loss / metric.worst, len(codes), 0.9)
+    low, high = exact_interval(sure / metric.worst, loss / metric.worst, len(codes), 0.9)
     return CurvePoint(size, loss / len(codes), round(metric.worst * low, 9), metric.worst * high)
+
+
+def class_bounds(audit: AuditRecord) -> dict[str, dict[str, tuple[float, float, float]]]:
+    """For an outlook, with 90% intervals."""
+    return {
+        found.name: {name: (of.mean, of.low, of.high) for name, of in found if isinstance(of, Interval)}
+        for found in findings(audit, 0.9).per_class or ()
+    }
 
 
 def _judged(audit: AuditRecord) -> dict[int, tuple[str, str, str]]:
@@ -107,13 +123,6 @@ def _judged(audit: AuditRecord) -> dict[int, tuple[str, str, str]]:
         for item, name in audit.answers.items()
         if name is not None
     }
-
-
-def _interval(fewest: float, most: float, count: int, confidence: float) -> tuple[float, float]:
-    """Clopper and Pearson's, for so many mistakes among `count`."""
-    tail = (1 - confidence) / 2
-    low = float(betaincinv(fewest, count - fewest + 1, tail)) if fewest else 0.0
-    return low, float(betaincinv(most + 1, count - most, 1 - tail)) if most < count else 1.0
 
 
 def _left_out(training: Training, rows: Indices, own: Indices) -> Indices:

@@ -1,5 +1,7 @@
 """The cheapest classifier: label until the stop rule says that labels no longer pay."""
 
+from msgspec.structs import replace
+
 from stopwise.core.goal import Goal
 from stopwise.core.learning import Training
 from stopwise.core.sampler import Sampler
@@ -25,4 +27,6 @@ class ModelGoal(Goal):
         from stopwise.goals import audits
 
         estimate = audits.estimate(state, state.audit, outlook.now.size)
-        return outlook.at(estimate) if estimate else outlook
+        return (
+            replace(outlook.at(estimate), audited=audits.class_bounds(state.audit)) if estimate else outlook
+        )

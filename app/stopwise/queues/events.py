@@ -201,6 +201,10 @@ class HeldOut(_Event, frozen=True):
     budget: int | None = None
     """What the queue's budget is raised to, if it had no room."""
     model: str | None = None
+    imported: dict[int, str] = {}
+    """For those of `predictions` that the model trained on, what it says itself."""
+    class_rows: dict[str, int] = {}
+    """Of all the rows, how many the model gives each class. Empty if they were not counted."""
 
 
 class Cancelled(_Event, frozen=True):

@@ -56,9 +56,11 @@ class AuditRecord:
             return {item: new if name == old else name for item, name in labels.items()}
 
         parts = {
-            part: renamed(getattr(self.sample, part)) for part in ("predictions", "answered", "recalled")
+            part: renamed(getattr(self.sample, part))
+            for part in ("predictions", "answered", "recalled", "imported")
         }
-        self.sample = replace(self.sample, **parts)
+        counts = {new if name == old else name: rows for name, rows in self.sample.class_rows.items()}
+        self.sample = replace(self.sample, class_rows=counts, **parts)
         self.answers, self.trained, self.known = (
             renamed(self.answers),
             renamed(self.trained),

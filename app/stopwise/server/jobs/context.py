@@ -11,6 +11,7 @@ from stopwise.features.text.encoding import text_features
 from stopwise.goals import goal_of
 from stopwise.queues.events import Event
 from stopwise.queues.versions import Inputs
+from stopwise.server.jobs.confusions import Confusions
 from stopwise.server.store import job_queue, log, queues
 from stopwise.server.store.context import AppContext
 from stopwise.server.store.database import Connection
@@ -66,6 +67,7 @@ class TrainingContext:
         pool = self.manifest.open_pool(self.app.blobs)
         self.pool = replace(pool, features=replace(pool.features, of_texts=text_features(self.encoder)))
         self.engine = Engine(self.pool, self.state.spec, goal_of(self.state.spec))
+        self.confusions = Confusions(self.engine)
 
 
 class TrainingContexts:

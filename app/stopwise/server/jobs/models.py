@@ -5,11 +5,13 @@ from typing import IO
 
 import numpy as np
 
+from stopwise.core import class_figures
 from stopwise.exports.card import Card
 from stopwise.exports.model import SavedModel
 from stopwise.exports.predictor import Predictor
 from stopwise.features.dataset import Encoder
 from stopwise.goals.audits import CONFIDENCE, findings
+from stopwise.goals.confusion import confusion_of
 from stopwise.server.jobs.context import TrainingContext
 from stopwise.server.store import log, queues
 
@@ -21,7 +23,8 @@ def model_writer(context: TrainingContext) -> Callable[[IO[bytes]], None]:
     if not found:
         raise log.QueueGone
     counts = np.bincount(training.labels, minlength=training.classes).tolist()
-    error = context.engine.assess(state).outlook.now
+    outlook = context.engine.assess(state).outlook
+    error, per_class = outlook.now, class_figures.of_model(spec, confusion_of(state, training), outlook)
     card = Card(
         queue=found[0].name,
         dataset=spec.dataset,
@@ -32,6 +35,7 @@ def model_writer(context: TrainingContext) -> Callable[[IO[bytes]], None]:
         unnameable=len(training.refused),
         mistake_weights=spec.mistake_weights,
         expected_error={"mean": error.mean, "low": error.low, "high": error.high},
+        per_class=[figures.model_dump() for figures in per_class],
         audit=findings(state.audit, CONFIDENCE).model_dump(mode="json") if state.audit else None,
     )
     encoder = Encoder(context.manifest.recipe, context.app.blobs.arrays(context.manifest.encoder))

@@ -84,7 +84,14 @@ def _entry(session: QueueSession, seq: int, event: Event) -> LogEntry:
         fields["item"] = session.items.id(fields["item"])
     fields.pop("model", None)
     if isinstance(event, Imported | ImportedAnswers | MachineImported | HeldOut):
-        for name in fields.keys() & {"labels", "predictions", "answered", "recalled", "confidence"}:
+        for name in fields.keys() & {
+            "labels",
+            "predictions",
+            "answered",
+            "recalled",
+            "imported",
+            "confidence",
+        }:
             fields[name] = {session.items.id(row): label for row, label in getattr(event, name).items()}
     if isinstance(event, AuditSnapshot):
         ranking = Ranking.of(event)

@@ -8,6 +8,7 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from stopwise.contract.figures import FIGURES
 from stopwise.contract.queues import QueueStatus
 from stopwise.server.service import status
 from stopwise.server.service.sessions import Sessions
@@ -24,6 +25,11 @@ _OF_A_QUEUE: dict[str, tuple[str, Callable[[QueueStatus], float]]] = {
     "expected_error_low": ("Low end of its 90% interval.", lambda queue: queue.expected_error.low),
     "expected_error_high": ("High end of its 90% interval.", lambda queue: queue.expected_error.high),
     "job_failing": ("1 while one of its jobs keeps failing.", lambda queue: bool(queue.workers.error)),
+}
+_OF_AN_INTERVAL = {
+    "mean": "A class's expected {}.",
+    "low": "Low end of the 90% interval of its {}.",
+    "high": "High end of the 90% interval of its {}.",
 }
 _OF_A_WORKER = {
     "job_runs": ("Jobs run since the worker started.", "runs", 1),
@@ -58,6 +64,14 @@ def _of_queues(queues: list[QueueStatus]) -> Iterator[Metric]:
     for queue in queues:
         stopped.add_metric([queue.name, queue.stop.reason if queue.stop else ""], bool(queue.stop))
     yield stopped
+    for figure in FIGURES:
+        for end, meaning in _OF_AN_INTERVAL.items():
+            name = f"stopwise_class_{figure}_{end}".removesuffix("_mean")
+            gauge = GaugeMetricFamily(name, meaning.format(figure), labels=["queue", "class"])
+            for queue in queues:
+                for found in queue.per_class:
+                    gauge.add_metric([queue.name, found.name], getattr(getattr(found, figure), end))
+            yield gauge
 
 
 def _of_jobs(app: AppContext) -> Iterator[Metric]:

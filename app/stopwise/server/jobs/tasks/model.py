@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from stopwise.contract.figures import AuditedClass
 from stopwise.errors import Conflict, NotFound
 from stopwise.exports.model import copy_model
 from stopwise.goals.audits import CONFIDENCE, findings
@@ -14,10 +15,12 @@ from stopwise.server.store import tasks
 def run(context: TrainingContext, task_id: str, task: tasks.Model) -> dict[str, Any]:
     state, key = context.state, None
     news: dict[str, Any] = {}
+    audited: list[AuditedClass] = []
     if task.certificate:
         key = state.certificates[task.certificate - 1].model
     elif task.audit and (record := state.audits[task.audit - 1]) is not state.audit:
         key, measured = record.sample.model, findings(record, 0.9)
+        audited = measured.per_class or []
         news["audit"] = findings(record, CONFIDENCE).model_dump(mode="json")
         if measured.error is not None and not state.spec.mistake_weights:
             news["expected_error"] = {"mean": measured.error, "low": measured.low, "high": measured.high}
@@ -28,4 +31,4 @@ def run(context: TrainingContext, task_id: str, task: tasks.Model) -> dict[str, 
     if not key:
         raise NotFound("no_model", "No model was kept with it. Releases before 0.2 kept none.")
     path = context.app.blobs.path(key)
-    return publish(context.app, task_id, lambda file: copy_model(path, file, news))
+    return publish(context.app, task_id, lambda file: copy_model(path, file, news, audited))

@@ -1,0 +1,1 @@
+"""How often the figures by class hold."""
