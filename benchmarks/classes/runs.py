@@ -1,7 +1,7 @@
 """Runs from no labels, seen at the default stop's prices and at a few sizes before them."""
 
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import msgspec
@@ -49,6 +49,8 @@ class Setup:
     budget: int = 1_500
     weight: float = 0.0
     """Of missing an item of the second commonest class."""
+    imported: int = 0
+    """Labels that come with the file."""
 
     def spec(self, labelled: Pool, seed: int) -> QueueSpec:
         settings = {"stopping": "auto", "budget": self.budget} | self.settings
@@ -63,6 +65,8 @@ SETUPS = {
     "defaults": Setup(),
     "random": Setup({"sampling": "random"}, budget=700),
     "weights": Setup(budget=400, weight=10.0),
+    "heavy": Setup(budget=400, weight=100.0),
+    "imported": Setup(budget=400, imported=300),
     "adaboost": Setup({"learner": "adaboost"}, budget=400),
     "gp": Setup({"learner": "gp"}, budget=300),
 }
@@ -70,22 +74,27 @@ SETUPS = {
 
 def views(setup: str, table: str, labelled: Pool, seed: int) -> list[View]:
     spec = SETUPS[setup].spec(labelled, seed)
-    saved = kept(f"classes-{setup}", f"{table}-{seed}", _record, labelled, spec)
+    saved = kept(f"classes-{setup}", f"{table}-{seed}", _record, labelled, spec, SETUPS[setup].imported)
     read = msgspec.json.decode(saved["views"].item(), type=list[tuple[str, Confusion, Outlook]])
     return [View(at, spec, *seen, test) for (at, *seen), test in zip(read, saved["tests"], strict=True)]
 
 
-def _record(labelled: Pool, spec: QueueSpec) -> dict:
+def _record(labelled: Pool, spec: QueueSpec, imported: int) -> dict:
+    task = Task.split(labelled, spec.seed)
+    known = task.pool.known.copy()
+    known[:imported] = [spec.classes.index(name) for name in task.labels[:imported]]
+    task = replace(task, pool=replace(task.pool, known=known, known_names=spec.classes))
+    free = len(task.pool.known_labels())
     models: dict[int, Training] = {}
 
     def keep(training: Training) -> dict:
-        models[len(training.items)] = training
+        models[len(training.items) - free] = training
         return {}
 
     # Refits come at the stop's checkpoints, as in `benchmarks.defaults`.
     conditions = Conditions(growth=GROWTH / (1 + GROWTH) + 1e-9)
     sampler = Paced if spec.sampling == spec.learner == "auto" else None
-    run = replay(Task.split(labelled, spec.seed), spec, conditions, sampler=sampler, gauges=[keep])
+    run = replay(task, spec, conditions, sampler=sampler, gauges=[keep])
     rule = methods.load("stopping", spec.stopping)
     moments = {f"{size} labels": size for size in SIZES} | {
         f"gamma {gamma:g}": run.stop_of(rule, spec.model_copy(update={"gamma": gamma})) or run.state.paid
@@ -102,7 +111,7 @@ def _see(run: Run, training: Training) -> tuple[Confusion | None, Outlook, np.nd
     """What the workers had published when they had trained this model, and how it does on the test set."""
     state, holdout = copy(run.state), run.task.holdout
     answers = [at for at, step in enumerate(state.trail) if isinstance(step, Label)]
-    state.trail = state.trail[: [*answers, None][len(training.items)]]
+    state.trail = state.trail[: [*answers, None][np.isin(training.items, list(state.labels)).sum()]]
     rule = methods.load("stopping", state.spec.stopping)
     outlook = Assessor(run.task.pool, rule, run.sampler).assess(state).outlook
     actual = [state.spec.classes.index(name) for name in holdout.labels]

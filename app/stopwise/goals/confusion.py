@@ -21,7 +21,7 @@ _ROWS_AT_ONCE = 1_000
 _WORTH = 200
 """As how many random draws the model's own view counts."""
 _DOUBT = 1e-6
-"""No model is so sure that it has no mistakes to scale."""
+"""Keeps some hits and some mistakes, so that any error can be reached by scaling."""
 
 
 def confusion_of(state: QueueState, training: Training) -> Confusion | None:
@@ -42,8 +42,8 @@ def confusion_of(state: QueueState, training: Training) -> Confusion | None:
     matrix = _WORTH * matrix / matrix.sum() + _counted(actual[is_drawn], given[is_drawn], classes)
     matrix /= matrix.sum()
 
-    hits, columns = matrix.diagonal().copy(), matrix.sum(axis=0)
-    matrix += _DOUBT * np.outer(matrix.sum(axis=1) + _DOUBT, columns)
+    matrix += _DOUBT * np.outer(matrix.sum(axis=1) + _DOUBT, matrix.sum(axis=0))
+    hits = matrix.diagonal().copy()
     np.fill_diagonal(matrix, 0)
     return Confusion(
         rows=min(state.known.size, most),
