@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.defaults.runs import Record
-from stopwise.consensus.latest import latest
 from stopwise.core import methods
 from stopwise.core.assessor import Assessor
 from stopwise.core.pool import Features, Pool
@@ -58,7 +57,7 @@ def assessor_of(record: Record, rule: str, gamma: float) -> Assessor:
 
 
 def state_of(record: Record, prior: Prior | None) -> QueueState:
-    state = QueueState(record.settings(), pool_of(record).rows, latest)
+    state = QueueState(record.settings(), pool_of(record).rows)
     classes = state.spec.classes
     readings = dict(zip(record.measured_at.tolist(), record.readings(), strict=True)) if prior else {}
     for paid, answer in enumerate([*record.answers.tolist(), None]):

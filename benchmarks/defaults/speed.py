@@ -8,7 +8,6 @@ from sklearn.datasets import make_classification
 from threadpoolctl import threadpool_limits
 
 from benchmarks.defaults import peer
-from stopwise.consensus.latest import latest
 from stopwise.contract.spec import QueueSpec
 from stopwise.core.assessor import Assessor
 from stopwise.core.pool import Features, Pool
@@ -26,7 +25,7 @@ def seconds_per_label(pool: Pool, labels: np.ndarray, size: int, learner: Learne
     """For the five labels up to `size`, after a worker has kept up with those before."""
     spec = QueueSpec(dataset="speed", classes=[str(code) for code in range(labels.max() + 1)], gamma=1e-4)
     state, trainer, sampler, gauge = (
-        QueueState(spec, pool.rows, latest),
+        QueueState(spec, pool.rows),
         Trainer(pool, learner, 0),
         Sampler(spec),
         Rule.gauge(),
@@ -46,10 +45,8 @@ def rule_seconds(pool: Pool, labels: np.ndarray) -> tuple[float, float]:
     """To replay 5,000 labels with a measurement after each, and to give one outlook."""
     spec = QueueSpec(dataset="speed", classes=[str(code) for code in range(labels.max() + 1)], gamma=1e-9)
     state, known = (
-        QueueState(spec, pool.rows, latest),
-        QueueState(spec, pool.rows, latest).fold(
-            [Imported(0, {item: str(labels[item]) for item in range(100)})]
-        ),
+        QueueState(spec, pool.rows),
+        QueueState(spec, pool.rows).fold([Imported(0, {item: str(labels[item]) for item in range(100)})]),
     )
     signals = Rule.gauge()(Trainer(pool, Learner(pool.features, 0), 0).train(known))
     sizes = np.array(checkpoints(5_000))

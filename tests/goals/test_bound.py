@@ -3,7 +3,6 @@ from itertools import combinations, permutations
 import numpy as np
 import pytest
 
-from stopwise.consensus.latest import latest
 from stopwise.contract.spec import QueueSpec
 from stopwise.core.row_labels import RowLabels
 from stopwise.goals.dataset import bound
@@ -20,7 +19,7 @@ def mistakes_left(wrong, sample, allowed, stages, answered=None):
     arrays = np.arange(count, dtype="<i4"), np.zeros(count, "<i2"), np.ones(count, "<f4")
     frozen = AuditSnapshot(0, 0, SPEC.classes, *(a.tobytes() for a in arrays), list(sample), allowed, stages)
     sample = sample[:answered]
-    state = QueueState(SPEC, Rows(np.arange(count), np.full(count, -1), []), latest)
+    state = QueueState(SPEC, Rows(np.arange(count), np.full(count, -1), []))
     state.fold(Answered(0, item, "a1", 0, SPEC.classes[wrong[item]]) for item in sample)
     kept = AuditState.of(state, frozen, RowLabels.of(state)).kept
     return sum(wrong[item] for item in range(kept) if item not in sample)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from stopwise.consensus.latest import latest
 from stopwise.contract.spec import QueueSpec
 from stopwise.core.assessor import Assessor
 from stopwise.core.pool import Features, Pool
@@ -21,7 +20,7 @@ def drawn_and_answered(item, label, trained_on=None):
 
 
 def assess(events):
-    return Assessor(POOL, Obsv, Random(SPEC)).assess(QueueState(SPEC, POOL.rows, latest).fold(events))
+    return Assessor(POOL, Obsv, Random(SPEC)).assess(QueueState(SPEC, POOL.rows).fold(events))
 
 
 def test_the_stop_falls_on_the_same_label_however_jobs_merge_and_late_answers_do_not_lift_it():

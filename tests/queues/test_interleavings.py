@@ -9,7 +9,6 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from stopwise.consensus.latest import latest
 from stopwise.contract.spec import QueueSpec
 from stopwise.core.engine import Engine
 from stopwise.core.pool import Features, Pool
@@ -52,7 +51,7 @@ class QueueMachine(RuleBasedStateMachine):
         )
         self.sizes, self.now, self.most_budget = SIZES[1:], 0.0, self.spec.budget or 0
         self.engine = self.new_engine(SIZES[0])
-        self.state = QueueState(self.spec, self.engine.pool.rows, latest)
+        self.state = QueueState(self.spec, self.engine.pool.rows)
         self.dispatcher = Dispatcher(self.state)
         # An account of our own: each item's answers in order, and the price that it was bought at.
         self.said, self.bought = {}, {}
@@ -280,7 +279,7 @@ class QueueMachine(RuleBasedStateMachine):
 
         events = msgspec.json.decode(msgspec.json.encode(self.dispatcher.unsaved), type=list[Event])
         afresh = self.new_engine(self.state.known.size)
-        replayed = QueueState(self.spec, afresh.pool.rows, latest, SIZES[0]).fold(events)
+        replayed = QueueState(self.spec, afresh.pool.rows, SIZES[0]).fold(events)
         assert (replayed.audits, replayed.certificates) == (self.state.audits, self.state.certificates)
         assert afresh.assess(replayed) == self.engine.assess(self.state)
         anew, kept = afresh.train(replayed), self.engine.train(self.state)

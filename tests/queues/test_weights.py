@@ -1,4 +1,4 @@
-"""An aggregator's weights reach the learners that take them."""
+"""The weights of the consensus reach the learners that take them."""
 
 import numpy as np
 
@@ -7,13 +7,12 @@ from stopwise.core.learning import Learner
 from stopwise.core.pool import Features, Pool
 from stopwise.core.trainer import Trainer
 from stopwise.learners.adaboost import AdaBoost
-from stopwise.queues.answers import Consensus
-from stopwise.queues.events import Answered
+from stopwise.queues.events import Answered, Verdict, Weighed
 from stopwise.queues.state import QueueState
 
-# Three answers say a and two say b of the same point.
+# Three unsure labels say a and two sure ones say b of the same point.
 POOL = Pool.unlabelled(Features(np.array([[0]] * 5 + [[1]] * 5, np.float32)))
-ANSWERS = [("novice", "a")] * 3 + [("expert", "b")] * 2 + [("expert", "a")] * 5
+LABELS = [("a", 0.1)] * 3 + [("b", 1.0)] * 2 + [("a", 1.0)] * 5
 
 
 class Unweighted(Learner):
@@ -25,13 +24,13 @@ class Unweighted(Learner):
     restore = AdaBoost.restore
 
 
-def by_skill(answers):
-    return Consensus(answers[-1].label, 1 if answers[-1].annotator == "expert" else 0.1)
-
-
 def test_a_learner_may_take_weights_or_ignore_them():
-    state = QueueState(QueueSpec(dataset="d", classes=["a", "b"], gamma=0), POOL.rows, by_skill)
-    state.fold(Answered(0, item, name, 0, label) for item, (name, label) in enumerate(ANSWERS))
+    state = QueueState(
+        QueueSpec(dataset="d", classes=["a", "b"], gamma=0, answers_per_item="auto"), POOL.rows
+    )
+    state.fold(Answered(0, item, "ann", 0, label) for item, (label, _) in enumerate(LABELS))
+    verdicts = {item: Verdict(label, 0.9, weight, 0) for item, (label, weight) in enumerate(LABELS)}
+    state.apply(Weighed(0, state.head, verdicts))
     trainings = [
         Trainer(POOL, learner(POOL.features, 0), 0).train(state) for learner in (AdaBoost, Unweighted)
     ]

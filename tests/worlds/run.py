@@ -5,7 +5,6 @@ from itertools import count
 
 import numpy as np
 
-from stopwise.consensus.latest import latest
 from stopwise.contract.spec import QueueSpec
 from stopwise.core.engine import Engine
 from stopwise.core.row_labels import MODEL, RowLabels
@@ -25,7 +24,7 @@ class Run:
         classes = world.classes + [TWIN] * self.has_twin
         self.spec = QueueSpec(dataset="d", classes=classes, seed=int(random.integers(2**30)), **settings)
         engine = self.engine_for(world.sizes[0])
-        self.state = QueueState(self.spec, engine.pool.rows, latest)
+        self.state = QueueState(self.spec, engine.pool.rows)
         self.workers = Workers(engine, self.state)
         self.dispatcher = self.workers.dispatcher
         self.is_careless = "corrections" in world.ingredients
@@ -122,7 +121,7 @@ class Run:
     def afresh(self):
         """The assessment of a new queue that is given the final pool, imports and answers."""
         engine = self.engine_for(self.state.known.size, self.state.spec)
-        workers = Workers(engine, state := QueueState(self.state.spec, engine.pool.rows, latest))
+        workers = Workers(engine, state := QueueState(self.state.spec, engine.pool.rows))
         commands.import_labels(workers.dispatcher, self.world.imports, 0)
         for item, label in self.state.labels.items():
             commands.answer(workers.dispatcher, Answered(0, item, "a0", 0, label.name))

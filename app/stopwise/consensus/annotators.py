@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from stopwise.queues.answers import Answer
 from stopwise.queues.events import DrawRecord
+from stopwise.queues.votes import Answer
 
 
 @dataclass

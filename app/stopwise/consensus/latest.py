@@ -1,10 +1,3 @@
-"""The aggregator for one answer an item, where any further answer is a correction."""
+"""What the simulator still passes to a queue's state, which now decides labels by itself."""
 
-from collections.abc import Sequence
-
-from stopwise.queues.answers import Answer, Consensus
-
-
-def latest(answers: Sequence[Answer]) -> Consensus:
-    """The latest answer that stands."""
-    return Consensus(answers[-1].label)
+latest = None

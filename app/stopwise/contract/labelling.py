@@ -10,7 +10,14 @@ from stopwise.contract.queues import Stop
 
 MAX_SLOTS = 256
 WaitReason = Literal[
-    "training", "assessing", "ranking", "items_held", "needs_people", "no_worker", "job_failed"
+    "training",
+    "assessing",
+    "ranking",
+    "items_held",
+    "needs_others",
+    "needs_people",
+    "no_worker",
+    "job_failed",
 ]
 
 
@@ -90,6 +97,8 @@ class Answer(Skip):
     """Nobody could give this item a class. It is paid for, but is no evidence of the error."""
     confidence: Probability | None = None
     """How sure the annotator is."""
+    settles: bool = False
+    """Where several people answer an item: overrule them. For reviewers, and free like any correction."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:

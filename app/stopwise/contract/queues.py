@@ -84,6 +84,8 @@ class Stop(Figures):
     kind: Literal["stop"] = "stop"
     reason: StopReason
     detail: str
+    only_you: bool = False
+    """Whether the stop is for this annotator alone, while others go on."""
     unseen_classes: list[str]
     """Classes that no label has shown, which the model therefore never predicts."""
 
@@ -119,6 +121,8 @@ class QueueStatus(Figures):
     leased: int
     skipped: int
     """Skipped items that are waiting for another annotator."""
+    awaiting_others: int = 0
+    """Items that have some of the answers that `answers_per_item` asks for, but not all."""
     trained_on: int
     fresh: bool
     """Whether the model and the estimate have caught up with every label and setting."""

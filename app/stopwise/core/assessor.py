@@ -83,6 +83,8 @@ class Assessor:
 
     def _restart(self, state: QueueState) -> None:
         spec = self._spec or state.spec
+        if state.people.label_price != state.spec.label_price:
+            spec = spec.changed({"gamma": state.people.label_price_at(spec.label_price), "prices": None})
         self._rule = self._make_rule(
             Terms(spec, self._sampler.round_size, self._pool_size, state.additions[:])
         )
@@ -122,7 +124,7 @@ class Assessor:
 
     def _take(self, label: Label, state: QueueState) -> None:
         tally = self._tally
-        tally.paid += 1
+        tally.paid += not label.is_imported
         if state.audit and label.item in state.held_out and label.item not in state.audit.trained:
             return
         if (replaced := state.known.get(label.item)) and self._pool.duplicates[label.item] == label.item:
@@ -137,6 +139,7 @@ class Assessor:
             return
         actual = self._codes[label.name]
         tally.size += 1
+        tally.known += label.is_imported
         tally.class_counts[actual] += 1
         if draw:
             predicted = None if draw.prediction is None else self._codes[draw.prediction]

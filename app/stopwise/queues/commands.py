@@ -14,6 +14,7 @@ from stopwise.queues.events import (
     Cancelled,
     Changed,
     Imported,
+    ImportedAnswers,
     Leased,
     Merged,
     Paused,
@@ -36,17 +37,20 @@ def answer(dispatcher: Dispatcher, given: Answered, *, may_review: bool = True) 
         added = new_classes(state.spec, [label])
     if _is_retry(state, given):
         return False
+    _require_included(state, given.annotator)
     _require_free(state, given.item, given.at, given.annotator)
+    if not may_review and given.settles:
+        raise Forbidden("not_yours", "Only a reviewer may settle an item.")
     if not may_review and _is_anothers(state, given.item, given.annotator):
         raise Forbidden(
             "not_yours", "This item has a label from someone else. Only a reviewer may change it."
         )
     if not may_review and state.audit and not state.was_handed_out(given.item):
         raise Conflict("not_held", "An answer to this item would end the audit. Ask for the next one.")
-    if state.is_paid(given.item):
-        _require_budget(state, given.item, given.at)
+    if state.is_paid(given.item, given.annotator, settles=given.settles):
+        _require_budget(state, given.item, given.annotator, given.at)
     _add_classes(dispatcher, added, given.at)
-    dispatcher.record(given)
+    dispatcher.record(replace(given, revision=state.revision(given.item)))
     return True
 
 
@@ -57,41 +61,43 @@ def undo(dispatcher: Dispatcher, undone: Undone, *, may_review: bool = True) -> 
     """
     state, item, annotator = dispatcher.state, undone.item, undone.annotator
     if not _is_retry(state, undone):
+        _require_included(state, annotator)
         if item not in state.labels:
             raise Conflict("nothing_to_undo", "This item has no answer to undo.")
         own = state.answers.of(item, annotator)
         if not own and not may_review:
             raise Forbidden("not_yours", "An annotator can undo only their own answers.")
         _require_free(state, item, undone.at, annotator)
-        if state.budget_left < 0 and len(state.answers.by_item[item]) == 1:
+        if state.budget_left < 0 and (state.takes_votes or len(state.answers.by_item[item]) == 1):
             raise Conflict(
                 "over_budget", "The budget has no room to answer this item again. Correct it instead."
             )
-        dispatcher.record(replace(undone, whose=(own or state.answers.by_item[item][-1]).annotator))
+        whose = (own or state.answers.by_item[item][-1]).annotator
+        dispatcher.record(replace(undone, revision=state.revision(item), whose=whose))
         if item in state.leases.pending:
             dispatcher.lease(item, annotator, undone.at)
-    return state.leases.held[item] if state.leases.holder(item) == annotator else None
+    return state.leases.of(item, annotator)
 
 
 def skip(dispatcher: Dispatcher, skipped: Skipped) -> None:
     leases = dispatcher.state.leases
-    is_retry = skipped.annotator in leases.pending.get(skipped.item, ())
-    if leases.holder(skipped.item) == skipped.annotator or not is_retry:
+    passed = dispatcher.state.people.passed.get(skipped.annotator, ())
+    is_retry = skipped.annotator in leases.pending.get(skipped.item, ()) or skipped.item in passed
+    if leases.of(skipped.item, skipped.annotator) or not is_retry:
         _require_lease(dispatcher.state, skipped.item, skipped.annotator)
         dispatcher.record(skipped)
 
 
 def renew(dispatcher: Dispatcher, item: int, annotator: str, now: float) -> Leased:
-    _require_lease(dispatcher.state, item, annotator)
-    if dispatcher.state.leases.held[item].expires_at <= now:
-        _require_budget(dispatcher.state, item, now)
+    if _require_lease(dispatcher.state, item, annotator).expires_at <= now:
+        _require_budget(dispatcher.state, item, annotator, now)
     return dispatcher.lease(item, annotator, now)
 
 
 def release(dispatcher: Dispatcher, annotator: str, now: float, item: int | None = None) -> int:
     """Give back one item or all that the annotator holds, and count them."""
-    held = dispatcher.state.leases.held
-    items = [each for each, lease in held.items() if lease.annotator == annotator and item in (None, each)]
+    held = dispatcher.state.leases.all()
+    items = [lease.item for lease in held if lease.annotator == annotator and item in (None, lease.item)]
     for each in items:
         dispatcher.record(Released(now, each, annotator))
     return len(items)
@@ -103,11 +109,17 @@ def hand_over(dispatcher: Dispatcher, item: int, holder: str, to: str, now: floa
         raise Conflict("not_a_person", f"{to!r} is a machine, and the item is out for a person's answer.")
     if item not in state.leases.pending:
         raise Conflict("not_held", "This item has not been handed out, or has its answer already.")
+    _require_included(state, to)
     _require_free(state, item, now, holder, to)
-    if item not in state.leases.live(now):
-        _require_budget(state, item, now)
+    held = [
+        lease for lease in state.leases.all(now) if lease.item == item and lease.annotator in (holder, to)
+    ]
+    if not held:
+        _require_budget(state, item, to, now)
     lease = Leased(now - held_for, item, to, now + state.spec.lease_seconds)
     dispatcher.record(lease)
+    if holder != to and state.leases.of(item, holder):
+        dispatcher.record(Released(now, item, holder))
     return lease
 
 
@@ -124,6 +136,25 @@ def import_labels(dispatcher: Dispatcher, labels: Mapping[int, str], now: float)
     if fresh:
         _add_classes(dispatcher, added, now)
         dispatcher.record(Imported(now, fresh))
+    return len(fresh)
+
+
+def import_answers(
+    dispatcher: Dispatcher, name: str, labels: Mapping[int, str], confidence: Mapping[int, float], now: float
+) -> int:
+    """Add a person's past answers, and count those that changed something. None replaces one given here."""
+    state, fresh, sure = dispatcher.state, {}, dict[int, float]()
+    names = {label: state.current_name(label) for label in dict.fromkeys(labels.values())}
+    added = new_classes(state.spec, names.values())
+    for row, label in labels.items():
+        own = state.answers.of(item := state.item_of(row), name)
+        said = (names[label], confidence.get(row))
+        if not own or (own.role == "imported" and (own.label, own.confidence) != said):
+            fresh[item] = names[label]
+            sure |= {item: confidence[row]} if row in confidence else {}
+    if fresh:
+        _add_classes(dispatcher, added, now)
+        dispatcher.record(ImportedAnswers(now, name, fresh, sure))
     return len(fresh)
 
 
@@ -187,13 +218,22 @@ def _is_retry(state: QueueState, edit: Answered | Undone) -> bool:
     """Whether the edit is already in the log; one that is neither that nor current is refused."""
 
     def content(edit: Answered | Undone) -> tuple[object, ...]:
-        label = [edit.label and state.current_name(edit.label)] if isinstance(edit, Answered) else []
-        return (edit.annotator, edit.revision, *label)
+        if isinstance(edit, Undone):
+            return (edit.annotator,)
+        return edit.annotator, edit.label and state.current_name(edit.label), edit.settles
 
     current, last = state.revision(edit.item), state.last_edit.get(edit.item)
     if edit.revision == current:
         return False
-    if last and content(last) == content(edit):
+    if state.takes_votes and edit.revision < current:
+        # Others' votes move the revision on, but only a reviewer who acts on them needs to have seen them.
+        own = state.own_edit.get((edit.item, edit.annotator))
+        if own and edit.revision <= own.revision:
+            if content(own) == content(edit):
+                return True
+        elif not edit.settles if isinstance(edit, Answered) else state.answers.of(edit.item, edit.annotator):
+            return False
+    elif last and (last.revision, content(last)) == (edit.revision, content(edit)):
         return True
     raise Conflict(
         "stale_revision",
@@ -203,7 +243,7 @@ def _is_retry(state: QueueState, edit: Answered | Undone) -> bool:
 
 
 def _is_anothers(state: QueueState, item: int, annotator: str) -> bool:
-    if item in state.leases.pending:
+    if item in state.leases.pending or (state.takes_votes and item in state.labels):
         return False
     if (answered := state.answered_for(item)) is not None:
         return state.answers.by_item[answered][-1].annotator != annotator
@@ -213,15 +253,23 @@ def _is_anothers(state: QueueState, item: int, annotator: str) -> bool:
 
 def _require_free(state: QueueState, item: int, now: float, *annotators: str) -> None:
     lease = state.leases.held.get(item)
-    if lease and lease.expires_at > now and lease.annotator not in annotators:
+    if lease and not state.takes_votes and lease.expires_at > now and lease.annotator not in annotators:
         raise Conflict("held_by_another", "Another annotator holds this item now. Ask for the next one.")
 
 
-def _require_budget(state: QueueState, item: int, now: float) -> None:
-    if not state.can_pay(now, item):
+def _require_included(state: QueueState, annotator: str) -> None:
+    if annotator in state.answers.panel.excluded:
+        raise Conflict(
+            "excluded", f"This queue takes no more answers from {annotator!r}. An admin can undo that."
+        )
+
+
+def _require_budget(state: QueueState, item: int, annotator: str, now: float) -> None:
+    if not state.can_pay(now, item, annotator):
         raise Conflict("over_budget", f"The budget of {state.spec.budget} labels is used up. Raise it.")
 
 
-def _require_lease(state: QueueState, item: int, annotator: str) -> None:
-    if state.leases.holder(item) != annotator:
+def _require_lease(state: QueueState, item: int, annotator: str) -> Leased:
+    if not (lease := state.leases.of(item, annotator)):
         raise Conflict("not_held", f"{annotator!r} does not hold this item. Ask for the next one.")
+    return lease

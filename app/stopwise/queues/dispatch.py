@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from stopwise.contract.labelling import WaitReason
 from stopwise.contract.queues import StopReason
-from stopwise.queues import versions
+from stopwise.queues import turns, versions
 from stopwise.queues.events import DrawRecord, Event, Lane, Leased
 from stopwise.queues.results import Assessment, Pick, Plan
 from stopwise.queues.state import QueueState
@@ -17,6 +17,8 @@ _SKIP_SECONDS = 2.0
 @dataclass(frozen=True)
 class Stop:
     reason: StopReason
+    only_you: bool = False
+    """Whether others go on."""
 
 
 @dataclass(frozen=True)
@@ -74,29 +76,36 @@ class Dispatcher:
         if stop := self.stop(now, annotator):
             # People act on a stop and its figures, so it waits for every label to be taken in.
             return stop if state.paused else self._behind(0) or stop
-        live = state.leases.live(now)
-        for lease in reversed(live.values()):
+        live = state.leases.all(now)
+        for lease in reversed(live):
             if lease.annotator == annotator:
                 return lease
+        dismissal = turns.dismissal(state, self.assessment, annotator)
+        if dismissal in ("excluded", "inaccurate"):
+            return Stop("not_worth_it", only_you=True)
         if wait := self._behind(state.max_lag):
             return wait
         if state.budget_left <= len(live):
             return Wait("items_held")
 
-        only_owed = self._is_auditing() or self._rule_says_stop() or not state.can_pay(now)
+        only_owed = dismissal or self._is_auditing() or self._rule_says_stop() or not state.can_pay(now)
         pending = state.leases.pending
         wanted = state.owed if only_owed else pending
         skipped = []
-        for item, skips in pending.items():
-            if item in wanted and item not in live:
-                if annotator not in skips:
+        for item in turns.vacancies(state, annotator, live):
+            if item in wanted:
+                if annotator not in pending[item]:
                     return self.lease(item, annotator, now)
-                skipped.append((item, skips[annotator]))
-        drawn = Wait("items_held") if only_owed else self._draw(annotator, now)
+                skipped.append((item, pending[item][annotator]))
+        if dismissal:
+            return Stop("not_worth_it", only_you=True)
+        drawn = Wait("items_held") if only_owed else self._choose(annotator, now)
         if drawn == Wait("items_held") and self._needs_every_answer():
             for item, own in skipped:
                 if now >= own.last_at + min(own.times * _SKIP_SECONDS, state.spec.lease_seconds):
                     return self.lease(item, annotator, now)
+        if drawn == Wait("items_held") and turns.awaits_others(state, annotator, live):
+            return Wait("needs_others")
         return drawn
 
     def lease(self, item: int, annotator: str, now: float, draw: DrawRecord | None = None) -> Leased:
@@ -108,7 +117,7 @@ class Dispatcher:
         return not self.state.versions.outdated(result.seen, versions.SETUP)
 
     def _behind(self, allowed: int) -> Wait | None:
-        if not self.current_plan or self.lag > allowed:
+        if not self.current_plan or self.lag > allowed or (not allowed and self.state.needs_weighing):
             return Wait("training")
         lag, assessment = self.state.versions.lag, self.current_assessment
         if (
@@ -117,6 +126,15 @@ class Dispatcher:
         ):
             return Wait("assessing")
         return None
+
+    def _choose(self, annotator: str, now: float) -> Leased | Wait:
+        """A second opinion that beats a new item; else a new item; else a second opinion that pays."""
+        item = turns.second_opinion(self.state, self.assessment, annotator, has_rival=True)
+        if item is None:
+            if (drawn := self._draw(annotator, now)) != Wait("items_held"):
+                return drawn
+            item = turns.second_opinion(self.state, self.assessment, annotator, has_rival=False)
+        return Wait("items_held") if item is None else self.lease(item, annotator, now)
 
     def _draw(self, annotator: str, now: float) -> Leased | Wait:
         state, plan = self.state, self.plan
@@ -145,7 +163,7 @@ class Dispatcher:
         state = self.state
         if pick.item in state.leases.pending or state.has_reference(pick.item):
             return False
-        return pick.is_check or not state.known.get(pick.item)
+        return pick.is_check or not (pick.item in state.labels or state.known.get(pick.item))
 
     def _rule_says_stop(self) -> bool:
         assessment = self.current_assessment
@@ -168,5 +186,4 @@ class Dispatcher:
             or any(map(self._is_open, plan.random + plan.active))
         ):
             return False
-        # What was skipped is still on offer, but only to those who have not skipped it.
-        return all(annotator in skips if annotator else skips for skips in leases.pending.values())
+        return not turns.has_work_left(self.state, self.assessment, annotator)

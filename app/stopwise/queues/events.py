@@ -57,6 +57,8 @@ class Answered(_Event, frozen=True):
     revision: int
     label: str | None
     confidence: float | None = None
+    settles: bool = False
+    """Whether it overrules the other answers, where several people answer an item."""
 
 
 class Undone(_Event, frozen=True):
@@ -140,6 +142,37 @@ class Measured(_Event, frozen=True):
     signals: dict[str, float]
     seen: int | None = None
     """The length of the log that the model was made from; by default, all before this event."""
+
+
+class Verdict(Struct, frozen=True, array_like=True, gc=False):
+    """The consensus on an item."""
+
+    label: str | None
+    confidence: float
+    weight: float
+    doubt: float
+    """What a further answer is expected to gain, from 0 to 1."""
+
+
+class Skill(Struct, frozen=True, array_like=True):
+    """A person's accuracy with a 90% interval."""
+
+    mean: float
+    low: float
+    high: float
+    is_poor: bool = False
+    """Whether their answers are all but surely worth much less than others', price for price."""
+
+
+class Weighed(_Event, frozen=True):
+    """What a worker made of the answers in the first `seen` events, as far as that has changed."""
+
+    seen: int
+    verdicts: dict[int, Verdict] = {}
+    skills: dict[str, Skill] = {}
+    first_gain: float = 1.0
+    """What the first answer to a new item gains, on the scale of `Verdict.doubt`."""
+    answers_per_label: float = 1.0
 
 
 class Stage(Struct, frozen=True):
@@ -237,6 +270,7 @@ Event = (
     | Merged
     | Paused
     | Measured
+    | Weighed
     | AuditSnapshot
     | Certified
     | HeldOut

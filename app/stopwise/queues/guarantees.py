@@ -27,6 +27,8 @@ class AuditRecord:
     known: dict[int, str]
     """The sample's imported labels."""
     budget_before: int | None
+    reference: str
+    """What it takes as right, in words."""
     finished_at: float | None = None
     end: End | None = None
     unanswered: set[int] = field(init=False)
@@ -77,4 +79,5 @@ class CertificateRecord:
     figures: Certified
     audits: int
     model: str | None
+    reference: str
     end: End | None = None

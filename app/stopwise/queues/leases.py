@@ -15,46 +15,75 @@ class Skips(NamedTuple):
 class Leases:
     def __init__(self) -> None:
         self.held: dict[int, Leased] = {}
-        """Those that have expired too, since their holders may still answer."""
+        """Each item's newest. Those that have expired too, since their holders may still answer."""
         self.pending: dict[int, dict[str, Skips]] = {}
-        """Items that were handed out and have no answer yet, with who skipped them. Skips go to the end."""
-        self.undone: set[int] = set()
-        """Those of them whose answer was taken back, and which even a stopped queue asks about again."""
-        self._since: dict[int, float] = {}
+        """Items that were handed out and lack an answer, with who skipped them. Skips go to the end."""
+        self.owed: set[int] = set()
+        """Those that even a stopped queue asks about: an answer was undone, or more people must answer."""
+        self._shared: dict[int, dict[str, Leased]] = {}
+        """The older leases of items that several people hold."""
+        self._since: dict[tuple[int, str], float] = {}
 
     def live(self, now: float) -> dict[int, Leased]:
-        return {item: lease for item, lease in self.held.items() if lease.expires_at > now}
+        """A lease for each item that is out."""
+        return {lease.item: lease for lease in self.all(now)}
+
+    def all(self, now: float = -1) -> list[Leased]:
+        """Those that last beyond `now`."""
+        older = [lease for leases in self._shared.values() for lease in leases.values()]
+        return [lease for lease in (*older, *self.held.values()) if lease.expires_at > now]
+
+    def of(self, item: int, annotator: str) -> Leased | None:
+        if self.holder(item) == annotator:
+            return self.held[item]
+        return self._shared[item].get(annotator) if item in self._shared else None
 
     def holder(self, item: int) -> str | None:
         return lease.annotator if (lease := self.held.get(item)) else None
 
     def seconds_held(self, item: int, annotator: str, now: float) -> float | None:
-        return now - self._since[item] if self.holder(item) == annotator else None
+        return now - self._since[item, annotator] if self.of(item, annotator) else None
 
-    def take(self, lease: Leased) -> None:
+    def take(self, lease: Leased, *, beside_others: bool = False) -> None:
+        item, key = lease.item, (lease.item, lease.annotator)
         # A renewal does not restart the clock.
-        if self.holder(lease.item) != lease.annotator:
-            self._since[lease.item] = lease.at
-        self.held[lease.item] = lease
-        self.open(lease.item)
+        since = self._since.get(key, lease.at)
+        if item in self._shared or self.holder(item) != lease.annotator:
+            self.release(item, lease.annotator if beside_others else None)
+            if other := self.held.get(item):
+                self._shared.setdefault(item, {})[other.annotator] = other
+        self.held[item], self._since[key] = lease, since
+        self.open(item)
 
     def open(self, item: int) -> None:
         self.pending.setdefault(item, {})
 
-    def release(self, item: int) -> None:
-        self.held.pop(item, None)
-        self._since.pop(item, None)
+    def release(self, item: int, annotator: str | None = None) -> None:
+        """By default from all who hold it."""
+        if item not in self.held:
+            return
+        newest = self.held[item]
+        leases = self._shared.pop(item, {}) | {newest.annotator: newest}
+        for name in [name for name in leases if annotator in (None, name)]:
+            del leases[name], self._since[item, name]
+        if not leases:
+            del self.held[item]
+            return
+        self.held[item] = leases.popitem()[1]
+        if leases:
+            self._shared[item] = leases
 
     def skip(self, skip: Skipped) -> None:
-        skips = self.pending.get(skip.item, {})
-        self.close(skip.item)
+        skips = self.pending.pop(skip.item, {})
+        self.release(skip.item, skip.annotator)
+        self.owed.discard(skip.item)
         times = skips[skip.annotator].times if skip.annotator in skips else 0
         self.pending[skip.item] = skips | {skip.annotator: Skips(times + 1, skip.at)}
 
     def close(self, item: int) -> None:
         self.release(item)
         self.pending.pop(item, None)
-        self.undone.discard(item)
+        self.owed.discard(item)
 
     def drop(self, item: int) -> None:
         """It needs no answer any more, though whoever holds it may still give one."""

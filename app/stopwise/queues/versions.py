@@ -14,6 +14,9 @@ class Input(StrEnum):
     LABELS = "A label was added, changed or withdrawn."
     TRAINING = "The labels that train the model changed."
     HISTORY = "An earlier label changed."
+    VOTES = "An answer was added, changed or withdrawn."
+    WEIGHTS = "The labels' weights changed."
+    PANEL = "The people whose answers count, or their number, changed."
     NAMES = "A class was renamed."
     CLASSES = "The classes changed."
     SPLIT = "A class was added, so earlier answers may be out of date."
@@ -35,7 +38,8 @@ REPLAY: Inputs = (*SETUP, Input.HISTORY)
 """After these, whoever follows the trail starts again."""
 MODEL: Inputs = (Input.TRAINING, Input.CLASSES, Input.POOL)
 """Also of what is measured on it."""
-SNAPSHOT: Inputs = (Input.SPLIT, Input.POOL)
+CONSENSUS: Inputs = (Input.VOTES, Input.CLASSES, Input.PANEL)
+SNAPSHOT: Inputs = (Input.SPLIT, Input.POOL, Input.PANEL)
 AUDIT: Inputs = (*SNAPSHOT, Input.TRAINING)
 CERTIFICATE: Inputs = (*SNAPSHOT, Input.LABELS)
 

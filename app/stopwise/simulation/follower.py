@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from stopwise.consensus.latest import latest
 from stopwise.contract.spec import QueueSpec
 from stopwise.core.assessor import Assessor
 from stopwise.core.learning import Training
@@ -24,7 +23,7 @@ class Follower:
         """By gamma, the labels paid for when the rule said stop."""
         self._rule = rule
         self._gauge = rule.gauge()
-        self._state = QueueState(specs[0], pool.rows, latest)
+        self._state = QueueState(specs[0], pool.rows)
         self._running = {spec.label_price: Assessor(pool, rule, sampler, spec) for spec in specs}
         self._advance()
 

@@ -33,10 +33,12 @@ _WAITS: dict[WaitReason, tuple[str, float]] = {
     "assessing": ("The error estimate is catching up with the labels.", 0.02),
     "ranking": ("More items are being chosen.", 0.05),
     "items_held": ("All that is left to label is held by others, or was just skipped.", 1.0),
+    "needs_others": ("You have answered all that is left, and it needs other people's answers too. ", 2.0),
     "needs_people": ("People must answer more before it is known whether this machine's answers pay.", 2.0),
     "no_worker": ("No worker is running. Answers are still stored; start a worker to get more items.", 2.0),
     "job_failed": ("A job failed and will be tried again: ", 2.0),
 }
+_THANKS = "Thank you for your work. This queue needs no more answers from you."
 
 
 class Waiting(shapes.Wait):
@@ -67,7 +69,7 @@ def answer(session: QueueSession, annotator: Annotator, request: shapes.Answer) 
         if annotator.is_machine(dispatcher):
             is_new = machine_commands.answer(dispatcher, MachineAnswered(now, item, name, label, sure))
         else:
-            given = Answered(now, item, name, request.revision, label, sure)
+            given = Answered(now, item, name, request.revision, label, sure, request.settles)
             is_new = commands.answer(dispatcher, given, may_review=annotator.may_review)
         following = _next(session, dispatcher, annotator) if request.next else None
         return is_new, Receipt(revision=_revision(dispatcher, annotator.name, item), next=following)
@@ -155,7 +157,7 @@ def _revision(dispatcher: Dispatcher, annotator: str, item: int) -> int:
 
 def explain(session: QueueSession, wait: shapes.Wait) -> shapes.Wait:
     """The same wait, unless it is for a worker that is missing or failing."""
-    if wait.reason in ("items_held", "needs_people"):
+    if wait.reason in ("needs_others", "items_held", "needs_people"):
         return wait
     health = status.Health.of(session.app)
     if not health.alive:
@@ -186,9 +188,20 @@ def _next(session: QueueSession, dispatcher: Dispatcher, annotator: Annotator) -
         case Leased() as lease:
             return _query(session, dispatcher, lease)
         case Wait(reason):
-            return _wait(session, reason, dispatcher.lag)
-        case Stop(reason):
-            return status.stop(dispatcher, reason, sees_prices=annotator.sees_prices)
+            cause = _lack_of_people(dispatcher) if reason == "needs_others" else ""
+            return _wait(session, reason, dispatcher.lag, cause)
+        case Stop(reason, only_you):
+            stop = status.stop(dispatcher, reason, sees_prices=annotator.sees_prices)
+            return stop.model_copy(update={"detail": _THANKS, "only_you": True}) if only_you else stop
+
+
+def _lack_of_people(dispatcher: Dispatcher) -> str:
+    state = dispatcher.state
+    working = len(state.people.present.intersection(state.people.active))
+    return (
+        f"An item takes up to {state.answers.panel.size} people, and {working} can answer so far. "
+        "An admin can invite more, lower answers_per_item, or mark someone as trusted."
+    )
 
 
 def _next_of_machine(session: QueueSession, dispatcher: Dispatcher, machine: Annotator) -> Next:

@@ -73,16 +73,25 @@ def import_labels(session: QueueSession, request: LabelImport) -> ImportResult:
     if request.annotator and session.read(lambda each: is_machine(each.state.spec, str(request.annotator))):
         return machines.import_answers(session, request.annotator, request)
     labels: dict[int, str] = {}
+    confidence: dict[int, float] = {}
     shared: dict[int, str] = {}
     for row, known in enumerate(request.labels):
         try:
             position = session.find(known.item)
             labels[position] = known.label
+            if known.confidence is not None:
+                confidence[position] = known.confidence
             if shared.setdefault(int(session.items.duplicates[position]), known.label) != known.label:
                 raise InvalidInput("conflicting_labels", "This item, or one identical to it, has two labels.")
         except InvalidInput as error:
             raise InvalidInput(error.code, f"labels.{row}: {error}") from None
-    imported = session.write(lambda dispatcher: commands.import_labels(dispatcher, labels, time.time()))
+
+    def command(dispatcher: Dispatcher) -> int:
+        if request.annotator is None:
+            return commands.import_labels(dispatcher, labels, time.time())
+        return commands.import_answers(dispatcher, request.annotator, labels, confidence, time.time())
+
+    imported = session.write(command)
     return ImportResult(imported=imported, unchanged=len(request.labels) - imported)
 
 

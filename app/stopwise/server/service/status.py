@@ -88,8 +88,9 @@ def _status(
         imported=known.total(),
         rows=plan.sources if plan else None,
         unnameable=state.answers.counts[None],
-        leased=len(state.leases.live(now)),
+        leased=len(state.leases.all(now)),
         skipped=sum(map(bool, state.leases.pending.values())),
+        awaiting_others=len(state.short),
         trained_on=plan.trained_on if plan else 0,
         fresh=dispatcher.is_fresh,
         workers=shapes.Workers(alive=health.alive, error=health.errors.get(session.id)),
@@ -123,6 +124,6 @@ def _figures(dispatcher: Dispatcher, sees_prices: bool) -> dict[str, Any]:
     money = sum(each.money(spec.prices) for each in payees) if spec.prices else None
     return figures | {
         "gamma": spec.label_price if spec.prices else spec.gamma,
-        "gain": forecast.gain(outlook, spec.label_price) if outlook else None,
+        "gain": forecast.gain(outlook, state.people.label_price) if outlook else None,
         "spent": shapes.Spent(labels=state.charged, cost=sum(each.cost() for each in payees), money=money),
     }

@@ -1,6 +1,5 @@
 """A queue's state as one process has folded it, with the version of the data set that goes with it."""
 
-from stopwise.consensus.latest import latest
 from stopwise.queues.events import Event, Grown
 from stopwise.queues.state import QueueState
 from stopwise.server.store import log
@@ -19,7 +18,7 @@ class Replica:
         events = log.read(connection, queue_id, 0)
         size = next((event.before for event in events if isinstance(event, Grown)), None)
         self.state = QueueState(
-            log.first_settings(connection, queue_id), self.manifest.open_rows(blobs), latest, size
+            log.first_settings(connection, queue_id), self.manifest.open_rows(blobs), size
         )
         self._fold(connection, events[:until])
 
