@@ -24,7 +24,7 @@ def practice(number: int) -> Record:
 
 def _run(seed: int) -> Run:
     random = np.random.default_rng([seed, 7])
-    labelled = _vary(tables.tuning(table_of(seed)), random)
+    labelled = varied(tables.tuning(table_of(seed)), random)
     if seed % 12 == 0:
         labelled = _blur(labelled, random)
     task = Task.split(labelled, seed, max_pool=random.choice([600, 1500, 2500, 4000], p=[0.1, 0.3, 0.3, 0.3]))
@@ -56,7 +56,7 @@ def _run(seed: int) -> Run:
     return watched(task, spec, wrong=random.choice([0, 0.03, 0.1], p=[0.88, 0.05, 0.07]))
 
 
-def _vary(pool: Pool, random: np.random.Generator) -> Pool:
+def varied(pool: Pool, random: np.random.Generator) -> Pool:
     """The table as it is, or another problem on its rows."""
     matrix, labels = pool.features.matrix, pool.known
     kinds = {

@@ -64,6 +64,21 @@ class AuditRequest(Request):
     name: Text | None = None
 
 
+class AuditedMachine(Reply):
+    """A machine's answers, beside people's answers to an audit's rows."""
+
+    name: str
+    judged: int
+    unanswered: int
+    """The audit's judged rows for which it named no class. They are left out."""
+    mistakes: int
+    error: float | None
+    low: float | None
+    high: float | None
+    """With `low`, the Clopper-Pearson interval. All three are given once the audit is finished."""
+    confusion: dict[str, dict[str, int]]
+
+
 class Audit(Guarantee):
     """A test of the model on random rows."""
 
@@ -93,6 +108,7 @@ class Audit(Guarantee):
     """The judged rows, by answer and then by prediction. Pairs that did not occur are left out."""
     per_class: list[AuditedClass] | None
     """Given with `error`."""
+    machines: list[AuditedMachine] = []
 
 
 class AuditList(Reply):

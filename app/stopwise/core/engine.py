@@ -10,7 +10,9 @@ from stopwise.core import methods
 from stopwise.core.assessor import Assessor
 from stopwise.core.goal import Goal, Step
 from stopwise.core.learning import Learner, Training
-from stopwise.core.machine_orders import machine_orders
+from stopwise.core.machines.accuracy import accuracies
+from stopwise.core.machines.orders import machine_orders
+from stopwise.core.machines.pool_model import with_machines
 from stopwise.core.pool import Features, Pool
 from stopwise.core.rule import Gauge, StopRule
 from stopwise.core.sampler import Sampler
@@ -51,8 +53,14 @@ class Engine:
         if not self._given_sampler:
             self.sampler.spec = state.spec
         training = self.train(state)
-        step = self.goal.next_step(state, training, self.sampler, now)
-        return replace(step, machines=machine_orders(state, training)) if isinstance(step, Plan) else step
+        pooled = with_machines(state, training)
+        step = self.goal.next_step(
+            state, pooled if self.goal.labels_the_pool else training, self.sampler, now
+        )
+        if not isinstance(step, Plan):
+            return step
+        accuracy = accuracies(state, pooled) if training.own else {}
+        return replace(step, machines=machine_orders(state, training), machine_accuracy=accuracy)
 
     def measure(self, state: QueueState, now: float) -> Measured | None:
         """The gauges' signals, once for each model."""

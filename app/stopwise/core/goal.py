@@ -20,6 +20,9 @@ Step = Plan | AuditSnapshot | Certified
 class Goal(ABC):
     """Requests use it too, so heavy parts are imported at first use. A cache never changes a result."""
 
+    labels_the_pool = False
+    """Whether it is about the pool's own rows, so that its model may read machines' answers to them."""
+
     def check(self, items: int) -> None:  # noqa: B027 - most goals suit any data set
         """Refuse a data set of this size if the goal makes no sense for it."""
 

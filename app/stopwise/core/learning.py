@@ -12,6 +12,8 @@ from stopwise.core.pool import Arrays, Features, Floats, Indices
 from stopwise.core.space import chunks
 
 NO_LABEL = -1
+MOST_REVIEWED = 10_000
+_FOLDS = 3
 _CELLS_AT_ONCE = 2_000_000
 
 
@@ -21,6 +23,28 @@ class Model(Protocol):
 
     def arrays(self) -> Arrays:
         """Everything that the learner's `restore` needs, as plain numeric arrays."""
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    model: Model
+    places: Indices
+    """Among its labels: all of them up to `MOST_REVIEWED`, or else a fair sample."""
+    probabilities: Floats
+    """For each of those, what a model that did not train on it says."""
+
+
+class Teaching(Protocol):
+    """How a queue trains once machines have answered."""
+
+    @property
+    def key(self) -> bytes:
+        """Equal if they teach the same, and empty if they teach nothing."""
+
+    def fit(
+        self, items: Indices, labels: Indices, classes: int, weights: Floats | None
+    ) -> tuple[Model, Reviewed]:
+        """With the model of the labels alone."""
 
 
 class Learner(ABC):
@@ -40,6 +64,16 @@ class Learner(ABC):
     def fit_weighted(self, items: Indices, labels: Indices, classes: int, weights: Floats) -> Model:
         """Called in place of `fit` when some labels are less sure than others. By default all count alike."""
         return self.fit(items, labels, classes)
+
+    def fit_reviewed(self, items: Indices, labels: Indices, classes: int, weights: Floats) -> Reviewed:
+        """By cross-validation, unless the learner has a cheaper way."""
+        places = reviewed_places(len(items))
+        folds, found = np.full(len(items), -1), np.empty((len(places), classes))
+        folds[places[np.argsort(labels[places], kind="stable")]] = np.arange(len(places)) % _FOLDS
+        for fold in range(min(_FOLDS, len(places))):
+            model = fit(self, items[folds != fold], labels[folds != fold], classes, weights[folds != fold])
+            found[folds[places] == fold] = model.probabilities(self.features, items[folds == fold])
+        return Reviewed(fit(self, items, labels, classes, weights), places, found)
 
     @staticmethod
     @abstractmethod
@@ -63,11 +97,31 @@ def fit(
     learner: Learner, items: Indices, labels: Indices, classes: int, weights: Floats | None = None
 ) -> Model:
     counts = np.bincount(labels, minlength=classes)
-    if np.count_nonzero(counts) < 2:
+    if not _can_learn(learner, labels):
         return ClassShares((counts + 1) / (len(labels) + classes))
     if weights is None or (weights == 1).all():
         return learner.fit(items, labels, classes)
     return learner.fit_weighted(items, labels, classes, weights)
+
+
+def review(
+    learner: Learner, items: Indices, labels: Indices, classes: int, weights: Floats | None
+) -> Reviewed:
+    if _can_learn(learner, labels):
+        return learner.fit_reviewed(
+            items, labels, classes, np.ones(len(items)) if weights is None else weights
+        )
+    model, places = fit(learner, items, labels, classes), reviewed_places(len(items))
+    others = np.bincount(labels, minlength=classes) + 1.0 - (labels[places, None] == np.arange(classes))
+    return Reviewed(model, places, others / others.sum(axis=1, keepdims=True))
+
+
+def reviewed_places(count: int, most: int = MOST_REVIEWED) -> Indices:
+    return np.arange(0, count, max(-(-count // most), 1))
+
+
+def _can_learn(learner: Learner, labels: Indices) -> bool:
+    return bool((labels != labels[:1]).any()) and not learner.features.is_blank
 
 
 def restore(learner: type[Learner], arrays: Arrays) -> Model:
@@ -103,6 +157,9 @@ class Training:
     model: Model
     weights: Floats | None = None
     """Of the labels, up to 1; None if all count alike."""
+    teaching: Teaching | None = None
+    own: Reviewed | None = None
+    """Where machines have answered: how they train the model, and the model of the labels alone."""
 
     def probabilities(self, rows: Indices) -> Floats:
         return self.model.probabilities(self.features, rows)
@@ -114,4 +171,6 @@ class Training:
     def model_of(self, places: slice | NDArray[np.bool_]) -> Model:
         """The model of some of the labels, trained anew."""
         weights = None if self.weights is None else self.weights[places]
+        if self.teaching and self.teaching.key:
+            return self.teaching.fit(self.items[places], self.labels[places], self.classes, weights)[0]
         return fit(self.learner, self.items[places], self.labels[places], self.classes, weights)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from stopwise.core.learning import NO_LABEL, Learner, Training, fit
+from stopwise.core.machines.taught import Teacher
 from stopwise.core.metrics import metric_of
 from stopwise.core.pool import Pool
 from stopwise.queues import versions
@@ -16,6 +17,7 @@ class Trainer:
         self._pool = pool
         self._learner = learner
         self._order = pool.random_order(seed)
+        self._teacher = Teacher(learner, self._order)
         self._training: Training | None = None
         self._seen = 0
 
@@ -35,14 +37,18 @@ class Trainer:
 
         # A new price, a refusal or a class's new name leaves the model as it is.
         last, self._training = self._training, None
+        teaching = self._teacher.teaching(state, items, labels)
         is_same = (
             last is not None
             and last.classes == classes
+            and last.teaching == teaching
             and np.array_equal([last.items, last.labels], [items, labels])
             and np.array_equal(np.asarray(last.weights), np.asarray(weights))
         )
-        model = last.model if last and is_same else None
+        model, own = (last.model, last.own) if last and is_same else (None, None)
         del last  # So that the old model's memory is free while the new one is fitted.
+        if teaching and not model:
+            model, own = teaching.fit(items, labels, classes, weights)
         self._training = Training(
             features=self._pool.features,
             order=self._order,
@@ -54,6 +60,8 @@ class Trainer:
             learner=self._learner,
             model=model or fit(self._learner, items, labels, classes, weights),
             weights=weights,
+            teaching=teaching,
+            own=own,
         )
         return self._training
 

@@ -19,7 +19,8 @@ from stopwise.contract.datasets import FileOptions
 from stopwise.contract.figures import FIGURES, AuditedClass
 from stopwise.contract.results import Prediction
 from stopwise.contract.spec import QueueSettings
-from stopwise.core import learning, methods
+from stopwise.core import methods
+from stopwise.core.machines.taught import restore
 from stopwise.core.metrics import metric_of
 from stopwise.core.pool import Arrays, Features, Floats
 from stopwise.core.space import Projection, sample_of
@@ -164,6 +165,6 @@ def _read(archive: zipfile.ZipFile) -> SavedModel:
     spec = QueueSettings.model_construct(
         dataset=card.dataset, classes=list(card.class_counts), mistake_weights=card.mistake_weights
     )
-    model = learning.restore(methods.load("learners", card.learner), arrays("model"))
+    model = restore(methods.load("learners", card.learner), arrays("model"))
     predictor = Predictor(model, metric_of(spec), junk)
     return SavedModel(card, Encoder(head["recipe"], arrays("encoder")), predictor)

@@ -9,6 +9,7 @@ from itertools import islice
 import numpy as np
 
 from stopwise.core.learning import Training, predict
+from stopwise.core.machines.taught import Taught
 from stopwise.core.pool import Floats, Indices
 from stopwise.core.space import chunks
 from stopwise.learners.auto import Blend
@@ -59,6 +60,8 @@ def confusion_of(state: QueueState, training: Training) -> Confusion | None:
 def _tested(state: QueueState, training: Training, most: int) -> tuple[Indices, Indices]:
     """A fair sample of places among the labels, and the class that each is given by a model without it."""
     model, metric = training.model, training.metric
+    if isinstance(model, Taught) and model.held_out:
+        return model.held_out[0], metric.decide(model.held_out[1])
     if isinstance(model, Blend) and model.review:
         left_out = np.zeros((len(model.review.rows), training.classes))
         left_out[:, np.unique(training.labels)] = model.review.probabilities

@@ -40,11 +40,14 @@ class Confusion(Struct, frozen=True):
     """Of the average mistake."""
 
 
+Afterwards = Literal["ranking", "needs_people", "not_worth_it", "pool_exhausted", "budget"]
+
+
 class MachineOrder(Struct, frozen=True):
     """What to ask one machine about."""
 
     items: list[int]
-    then: Literal["ranking", "needs_people", "not_worth_it", "pool_exhausted", "budget"]
+    then: Afterwards
     """Why it waits or stops after those."""
 
 
@@ -64,6 +67,8 @@ class Plan(Struct, frozen=True):
     sources: dict[Source, int] | None = None
     """The export's rows."""
     machines: dict[str, MachineOrder] = {}
+    machine_accuracy: dict[str, tuple[float, float, float]] = {}
+    """The mean, and the ends of a 90% interval."""
     confusion: Confusion | None = None
 
 

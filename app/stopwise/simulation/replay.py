@@ -21,6 +21,7 @@ from stopwise.queues.dispatch import Stop
 from stopwise.queues.events import Answered, Changed, Event, Leased, Measured, Paused
 from stopwise.queues.known import Rows
 from stopwise.queues.state import QueueState
+from stopwise.queues.suggestions import Suggestions
 from stopwise.simulation.follower import Follower
 from stopwise.simulation.task import Task
 from stopwise.simulation.workers import Workers
@@ -90,12 +91,13 @@ def replay(
     gauges: Sequence[Gauge] = (),
     followers: Sequence[Follower] = (),
     enough: float = math.inf,
+    machines: Sequence[Suggestions] = (),
 ) -> Run:
     """Label until the queue stops. A method given as a class takes the place of the name in `spec`.
 
     To score many rules and prices on one run, use `stopping="never"` with a budget. Either pass `followers`,
     or log the rules' `gauges` and call `Run.stop_of` afterwards. Past `enough` labels, the run is paused
-    as soon as every follower has stopped.
+    as soon as every follower has stopped. `machines` answer when asked, and `spec` must list them.
     """
     conditions = conditions or Conditions()
     engine = Engine(
@@ -112,6 +114,9 @@ def replay(
         while idle and isinstance(step := workers.next(idle[0]), Leased):
             held.append(step)
             idle.popleft()
+        # Machines are quick, so they have their turn whenever there is a new plan.
+        if not dispatcher.lag and sum(map(workers.serve, machines)):
+            continue
         if not held:
             break
         lease = held.popleft()

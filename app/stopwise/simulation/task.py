@@ -1,7 +1,7 @@
 """Labelled data, split into a pool to label and a test set to score models on."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -52,6 +52,7 @@ class Task:
         test_rows = test_rows[labelled.known[test_rows] >= 0]
         _, first, group = np.unique(labelled.duplicates[pool_rows], return_index=True, return_inverse=True)
         pool = Pool.unlabelled(labelled.features.take(pool_rows), first[group])
+        pool = replace(pool, suggestions=labelled.suggestions and labelled.suggestions.of_rows(pool_rows))
         holdout = Holdout(labelled.features.take(test_rows), names[test_rows].tolist())
         return cls(pool, names[pool_rows].tolist(), holdout)
 

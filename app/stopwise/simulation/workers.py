@@ -1,16 +1,19 @@
 """The service's jobs, run in step with a simulated queue."""
 
 from collections.abc import Sequence
+from math import isnan
 
 from msgspec.structs import replace
 
 from stopwise.core.engine import Engine
 from stopwise.core.learning import Training
-from stopwise.queues import versions
+from stopwise.queues import machine_commands, versions
 from stopwise.queues.dispatch import Dispatcher, Stop, Wait
-from stopwise.queues.events import Leased
+from stopwise.queues.events import Leased, MachineAnswered, MachineLeased, MachineSkipped
 from stopwise.queues.results import Plan
 from stopwise.queues.state import QueueState
+from stopwise.queues.suggestions import Suggestions
+from stopwise.queues.versions import Input
 from stopwise.simulation.follower import Follower
 from stopwise.simulation.task import Holdout
 
@@ -30,6 +33,7 @@ class Workers:
         self.errors: dict[int, float] = {}
         """Test error by labels paid for, at each refit."""
         self._holdout = holdout
+        self._scored: tuple[int, int] | None = None
         self._followers = followers
 
     def next(self, annotator: str, now: float = 0) -> Leased | Wait | Stop:
@@ -41,10 +45,29 @@ class Workers:
         self._assess()
         return self.dispatcher.next(annotator, now)
 
+    def serve(self, answers: Suggestions) -> bool:
+        """Let a machine give these answers for as long as it is asked. Says whether it was asked."""
+        dispatcher, name = self.dispatcher, answers.machine
+        before = dispatcher.state.machines.of(name).asked
+        while True:
+            self._assess()
+            step = machine_commands.next_item(dispatcher, name, 0, 0)
+            if isinstance(step, MachineLeased):
+                code, sure = answers.codes[step.item], float(answers.confidence[step.item])
+                given = MachineAnswered(
+                    0, step.item, name, answers.names[code], None if isnan(sure) else sure
+                )
+                dispatcher.record(MachineSkipped(0, step.item, name) if code < 0 else given)
+            elif step in (Wait("ranking"), Wait("training")):
+                self.retrain(0)
+            else:
+                return dispatcher.state.machines.of(name).asked > before
+
     def train(self) -> Training:
         state = self.dispatcher.state
         training = self.engine.train(state)
-        if self._holdout and state.paid not in self.errors:
+        if self._holdout and self._scored != (scored := (state.paid, state.versions.last(Input.TEACHING))):
+            self._scored = scored
             self.errors[state.paid] = self._holdout.error(training, state.spec.classes)
         return training
 

@@ -9,7 +9,7 @@ from stopwise.contract.datasets import FileOptions, ReadOptions
 from stopwise.core.pool import Features, Pool
 from stopwise.errors import InvalidInput
 from stopwise.features.dataset import Context, Encoder, Prepared
-from stopwise.features.vision.known import described, known_labels
+from stopwise.features.vision.known import described, known_labels, suggested
 from stopwise.features.vision.resources import Spool
 from stopwise.features.vision.scan import Scan, scan
 from stopwise.intake.archives import Entry
@@ -30,10 +30,13 @@ def prepare_images(
     recipe = {"kind": "image", "features": options.features, "model": options.model}
     encoder = like.encoder if like else Encoder(recipe)
     options = options.model_copy(update=encoder.recipe.get("reading", {}))
+    earlier = like.pool.suggestions if like else None
     first_id = len(like.items) if like else 0
     with open_images(path, "", options, first_id) as images, Spool(context.cache) as spool:
         # Before the slow part, so that a faulty label is refused at once.
-        known_labels(images, [entry.name for entry in images.entries], options, first=not like)
+        paths = [entry.name for entry in images.entries]
+        known_labels(images, paths, options, first=not like)
+        suggested(images, paths, options, earlier)
         found, features, encoder = _featurise(images.entries, encoder, spool, context, strict=False)
         pictures = Packed(spool.mapped("picture"), found.offsets("picture"))
         _, first, kind = np.unique(spool.mapped("digest"), axis=0, return_index=True, return_inverse=True)
@@ -44,8 +47,10 @@ def prepare_images(
     cells = Cells.of_texts("file", (PurePosixPath(name).name for name in found.names))
 
     labels = known_labels(images, found.names, options, first=not like)
-    pool = Pool(features, duplicates, labels.codes, labels.names)
     report = described(images, options, labels)
+    suggestions, report.suggestion_places = suggested(images, found.names, options, earlier)
+    report.suggestions = suggestions.counts if suggestions else {}
+    pool = Pool(features, duplicates, labels.codes, labels.names, suggestions)
     report.duplicates, report.skipped = len(ids) - len(first), found.skipped
     if options.encoding:
         encoder = encoder.reading({"encoding": options.encoding})
@@ -70,6 +75,7 @@ def _check(options: ReadOptions) -> None:
     if options.folder_labels and options.label_column:
         raise InvalidInput("bad_option", "Known labels come from folder_labels or label_column, not both.")
     usable = {"features", "folder_labels", "model", "label_column", "no_label", *FileOptions.model_fields}
+    usable |= {"suggestion_column", "confidence_column"}
     for name, value in options.model_dump(exclude_defaults=True).items():
         if value and name not in usable:
             raise InvalidInput(

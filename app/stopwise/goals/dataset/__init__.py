@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 
 class DatasetGoal(Goal):
+    labels_the_pool = True
+
     def __init__(self, limit: shapes.DatasetGoal) -> None:
         self._limit = limit
 

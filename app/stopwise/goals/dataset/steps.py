@@ -8,7 +8,7 @@ from stopwise.contract.certificates import Phase
 from stopwise.contract.spec import DatasetGoal
 from stopwise.core import planner
 from stopwise.core.goal import Step
-from stopwise.core.learning import Training
+from stopwise.core.learning import Training, predict
 from stopwise.core.pool import Indices
 from stopwise.core.row_labels import MODEL, RowLabels
 from stopwise.core.sampler import Sampler
@@ -131,7 +131,11 @@ class _Choice:
         asked = asked[~np.isin(asked, list(state.leases.pending))]
         listed, left = asked[:count], len(asked)
         if then is not None:
-            if len(asked) and self.training.classes:
+            if self.training.own and self.training.features.is_blank:
+                # There is nothing to learn of the items, and the least sure need a person anyway.
+                sure = predict(self.training.model, self.training.metric, self.training.features, asked)[1]
+                listed = asked[np.argsort(sure, kind="stable")[:count]]
+            elif len(asked) and self.training.classes:
                 listed = self.sampler.rank(
                     self.training, planner.window_of(asked, planner.turn_of(state)), count
                 )

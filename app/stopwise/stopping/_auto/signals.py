@@ -6,10 +6,12 @@ from hashlib import blake2b
 import numpy as np
 
 from stopwise.core.learning import Model, Training
+from stopwise.core.machines.taught import Taught
 from stopwise.core.metrics import Metric
 from stopwise.core.pool import Floats, Indices
 from stopwise.core.space import scaling_of, squared_distances
 from stopwise.learners.auto import Blend
+from stopwise.stopping._auto.taught import student_signals
 
 GROWTH = 0.1
 _PROBE = 1_500
@@ -124,11 +126,15 @@ class Reader:
         tested = earlier.model.probabilities(training.features, items[later])
         signals["later_loss"], signals["later_risk"] = map(_log, _losses(tested, labels[later], metric, unit))
 
-        review = now.model.review if isinstance(now.model, Blend) else None
-        if review:
-            left_out = np.zeros((len(review.rows), training.classes))
+        own = now.model.own if isinstance(now.model, Taught) else now.model
+        if isinstance(now.model, Taught):
+            signals |= student_signals(now.model, training, size, training.order[:_PROBE], probabilities)
+        if review := own.review if isinstance(own, Blend) else None:
+            rows, left_out = review.rows, np.zeros((len(review.rows), training.classes))
             left_out[:, seen] = review.probabilities
-            loss, risk = _losses(left_out, labels[review.rows], metric, unit)
+            if isinstance(now.model, Taught) and now.model.held_out:
+                rows, left_out = now.model.held_out
+            loss, risk = _losses(left_out, labels[rows], metric, unit)
             weights, used = review.weights, signals["used"]
             signals |= {
                 "own": 1,
@@ -144,8 +150,9 @@ class Reader:
 
 
 def _key(training: Training, size: int) -> bytes:
+    taught = training.teaching.key if training.teaching else b""
     parts = (training.order[:_PROBE], training.items[:size], training.labels[:size])
-    return blake2b(b"".join(part.tobytes() for part in parts) + training.metric.key).digest()
+    return blake2b(b"".join(part.tobytes() for part in parts) + training.metric.key + taught).digest()
 
 
 def _risks(probabilities: Floats, choices: Indices, metric: Metric) -> Floats:

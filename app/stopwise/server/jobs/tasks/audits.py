@@ -2,12 +2,16 @@
 
 from typing import Any
 
+from stopwise.goals.audit_machines import audited_machines
 from stopwise.goals.audits import findings
 from stopwise.server.jobs.context import TrainingContext
 from stopwise.server.store import tasks
 
 
 def run(context: TrainingContext, task_id: str, task: tasks.Audits) -> dict[str, Any]:
-    return {
-        "audits": [findings(audit, task.confidence).model_dump(mode="json") for audit in context.state.audits]
-    }
+    audits = []
+    for record in context.state.audits:
+        audit = findings(record, task.confidence)
+        audit.machines = audited_machines(context.state, record, task.confidence)
+        audits.append(audit.model_dump(mode="json"))
+    return {"audits": audits}

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from stopwise.core.engine import Engine
+from stopwise.core.machines.pool_model import with_machines
 from stopwise.exports.formats import WRITERS, write_csv
 from stopwise.exports.labels import PoolLabels
 from stopwise.exports.originals import Originals, identifiers
@@ -20,7 +21,7 @@ from stopwise.server.store.replica import Replica
 
 def run(context: TrainingContext, task_id: str, task: tasks.Export) -> dict[str, Any]:
     app, state = context.app, context.state
-    predictor = None if task.certificate else Predictor.of(context.train())
+    predictor = None if task.certificate else Predictor.of(with_machines(state, context.train()))
     if task.certificate:
         with app.database.read() as connection:
             state = Replica(

@@ -3,6 +3,7 @@
 from typing import Any
 
 from stopwise.contract.figures import AuditedClass
+from stopwise.core.machines.taught import Taught
 from stopwise.errors import Conflict, NotFound
 from stopwise.exports.model import copy_model
 from stopwise.goals.audits import CONFIDENCE, findings
@@ -24,7 +25,7 @@ def run(context: TrainingContext, task_id: str, task: tasks.Model) -> dict[str, 
         news["audit"] = findings(record, CONFIDENCE).model_dump(mode="json")
         if measured.error is not None and not state.spec.mistake_weights:
             news["expected_error"] = {"mean": measured.error, "low": measured.low, "high": measured.high}
-    elif not len(context.train().items):
+    elif not len(context.train().items) and not isinstance(context.train().model, Taught):
         raise Conflict("no_model", "The queue has no named label yet, so it has no model. Label some items.")
     else:
         return publish(context.app, task_id, model_writer(context))

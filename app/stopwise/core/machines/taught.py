@@ -1,0 +1,121 @@
+"""The model of people's labels and the machines' student together. It needs no machine to predict."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stopwise.core import learning
+from stopwise.core.learning import Learner, Model, Reviewed, Teaching, review
+from stopwise.core.machines.stack import Opinion, Stack, by_class, log_scores
+from stopwise.core.machines.student import Lesson, Student
+from stopwise.core.machines.trust import Trust
+from stopwise.core.pool import Arrays, Features, Floats, Indices
+from stopwise.queues.machines import coded
+from stopwise.queues.state import QueueState
+
+_OWN, _STUDENT = (0.4, 0.3), (1.0, 0.4)
+"""The prior mean and deviation of each model's weight."""
+_LEAST_TRUST = 0.5
+_LEAST_LESSON = 20
+
+
+@dataclass(frozen=True)
+class Taught:
+    own: Model
+    student: Model
+    stack: Stack
+    held_out: tuple[Indices, Floats] | None = None
+    """As `Reviewed` has them. Left out when the model is stored."""
+
+    def probabilities(self, features: Features, rows: Indices) -> Floats:
+        own, student = (model.probabilities(features, rows) for model in (self.own, self.student))
+        return self.stack.probabilities(_opinions(own, student), by_class(student))
+
+    @property
+    def share(self) -> float:
+        """The student's, of the weight."""
+        weights = self.stack.weights.clip(1e-9)
+        return float(weights[1] / weights.sum())
+
+    def arrays(self) -> Arrays:
+        parts = {"own": self.own.arrays(), "student": self.student.arrays(), "stack": vars(self.stack)}
+        return {f"{part}.{name}": array for part, arrays in parts.items() for name, array in arrays.items()}
+
+
+def restore(learner: type[Learner], arrays: Arrays) -> Model:
+    """Any model of that learner's, taught or not."""
+
+    def part(prefix: str) -> Arrays:
+        return {name.removeprefix(prefix): each for name, each in arrays.items() if name.startswith(prefix)}
+
+    if not part("stack."):
+        return learning.restore(learner, arrays)
+    own, student = (learning.restore(learner, part(prefix)) for prefix in ("own.", "student."))
+    return Taught(own, student, Stack(**part("stack.")))
+
+
+@dataclass(frozen=True)
+class _Teaching:
+    """Without a student, the model is that of the labels alone."""
+
+    learner: Learner
+    student: Student | None
+
+    @property
+    def key(self) -> bytes:
+        return self.student.lesson.key if self.student else b""
+
+    def fit(
+        self, items: Indices, labels: Indices, classes: int, weights: Floats | None
+    ) -> tuple[Model, Reviewed]:
+        own = review(self.learner, items, labels, classes, weights)
+        if not self.student:
+            return own.model, own
+        student = self.student.probabilities(self.learner.features, items[own.places])
+        counts = np.ones(len(own.places)) if weights is None else weights[own.places]
+        opinions = _opinions(fair(own, labels), student)
+        stack = Stack.fit(opinions, by_class(student), labels[own.places], counts)
+        held_out = stack.probabilities(opinions, by_class(student))
+        return Taught(own.model, self.student, stack, (own.places, held_out)), own
+
+
+class Teacher:
+    """Keeps the student for as long as its lesson stays the same."""
+
+    def __init__(self, learner: Learner, order: Indices) -> None:
+        self._learner = learner
+        self._order = order
+        self._student: Student | None = None
+
+    def teaching(self, state: QueueState, items: Indices, labels: Indices) -> Teaching | None:
+        classes, duplicates = state.spec.classes, state.known.rows.duplicates
+        heeded = state.machines.heeded(state.spec)
+        if not heeded or len(classes) < 2:
+            return None
+        answers = {name: coded(machine.learned, classes, duplicates) for name, machine in heeded.items()}
+        trusted = {
+            name: each
+            for name, each in answers.items()
+            if Trust.of(each, items, labels).chance > _LEAST_TRUST
+        }
+        if not trusted or self._learner.features.is_blank:
+            return _Teaching(self._learner, None)
+        # Skills are read anew only when the labels have doubled, which spares a new student for each.
+        early = 1 << len(items).bit_length() >> 1
+        skills = {name: Trust.of(each, items[:early], labels[:early]).skill for name, each in trusted.items()}
+        lesson = Lesson.of(trusted, skills, self._order)
+        if len(lesson.items) < _LEAST_LESSON:
+            return _Teaching(self._learner, None)
+        if not self._student or self._student.lesson.key != lesson.key:
+            self._student = Student(lesson, self._learner, self._order)
+        return _Teaching(self._learner, self._student)
+
+
+def fair(own: Reviewed, labels: Indices) -> Floats:
+    """Its probabilities, but none for a class's only example, about which nothing can be right without it."""
+    is_alone = np.bincount(labels)[labels[own.places]] == 1
+    return np.where(is_alone[:, None], 1 / own.probabilities.shape[1], own.probabilities)
+
+
+def _opinions(own: Floats, student: Floats) -> list[Opinion]:
+    return [Opinion(log_scores(own), *_OWN), Opinion(log_scores(student), *_STUDENT)]
