@@ -51,9 +51,9 @@ def confusion_of(state: QueueState, training: Training) -> Confusion | None:
         labels=np.bincount(training.labels, minlength=classes).tolist(),
         drawn=int(is_drawn.sum()),
         hits=hits.tolist(),
-        missed=matrix.sum(axis=1).clip(_DOUBT**2).tolist(),
+        missed=matrix.sum(axis=1).tolist(),
         wrong=matrix.sum(axis=0).tolist(),
-        cost=float((matrix * training.metric.costs).sum() / (matrix.sum() or 1)) or 1.0,
+        costs=((matrix * training.metric.costs).sum(axis=0) / matrix.sum(axis=0).clip(1e-300)).tolist(),
     )
 
 

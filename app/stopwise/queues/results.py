@@ -36,8 +36,8 @@ class Confusion(Struct, frozen=True):
     missed: list[float]
     wrong: list[float]
     """Shares of all items: of the class and given it, of the class but not given it, and given it wrongly."""
-    cost: float
-    """Of the average mistake."""
+    costs: list[float]
+    """Of giving the class wrongly, on average."""
 
 
 Afterwards = Literal["ranking", "needs_people", "not_worth_it", "pool_exhausted", "budget"]

@@ -9,6 +9,7 @@ from stopwise.core.pool import Floats
 from stopwise.queues.results import Confusion, Outlook
 
 _LOG_FACTORS = np.linspace(-16, 16, 129)
+_TINY = 1e-30
 
 
 @dataclass(frozen=True)
@@ -27,30 +28,35 @@ class Estimate:
 
 
 def estimate(spec: QueueSettings, confusion: Confusion, outlook: Outlook) -> Estimate:
-    hits, missed, wrong = np.array([confusion.hits, confusion.missed, confusion.wrong])
     # Items of a class that has not turned up are all mistakes, and are given each class in proportion.
-    unseen = outlook.unseen_share or 0.0
-    losses = unseen + (1 - unseen) * _losses(spec, confusion, np.exp(_LOG_FACTORS)[:, None])
-    now = outlook.now
-    log_factors = np.interp(
-        np.log(np.array([now.mean, now.low, now.high]) + 1e-12), np.log(losses), _LOG_FACTORS
-    )
-    factors = np.exp(log_factors)
-    totals = hits.sum() + factors * missed.sum()
-    actual, given = hits + factors[0] * missed, hits + factors[0] * wrong
-    shares = (1 - unseen) * actual / totals[0]
+    now, known = outlook.now, 1 - (outlook.unseen_share or 0)
+    losses = 1 - known + known * (_scaled(confusion, _LOG_FACTORS)[2] @ confusion.costs)
+    targets = np.array([now.mean, now.low, now.high])
+    log_factors = np.interp(np.log(targets + _TINY), np.log(losses + _TINY), _LOG_FACTORS)
+    hits, missed, wrong = _scaled(confusion, log_factors)
+    actual, given = hits[0] + missed[0], hits[0] + wrong[0]
     return Estimate(
-        means=np.column_stack([shares, hits / actual, (1 - unseen) * hits / given.clip(1e-300)]),
-        counts=confusion.rows * np.column_stack([np.ones(len(hits)), shares, hits + wrong]),
+        means=np.column_stack(
+            [known * actual, hits[0] / (actual + _TINY), known * hits[0] / (given + _TINY)]
+        ),
+        counts=confusion.rows * np.column_stack([np.ones(len(given)), actual, given]),
         confusion=confusion,
         log_factor=float(log_factors[0]),
-        error=1 - hits.sum() / totals,
+        error=wrong.sum(axis=1),
         is_calibrated=spec.learner == "auto",
     )
 
 
-def _losses(spec: QueueSettings, confusion: Confusion, factors: Floats) -> Floats:
-    """In the queue's metric, with the mistakes multiplied by each factor."""
-    mistakes = factors[:, 0] * sum(confusion.missed)
-    losses: Floats = confusion.cost * mistakes / (sum(confusion.hits) + mistakes)
-    return losses
+def _scaled(confusion: Confusion, log_factors: Floats) -> tuple[Floats, Floats, Floats]:
+    """Hits, missed and wrong by factor and class, if the odds of a mistake are multiplied by that factor.
+
+    How many items are given each class is known, and stays.
+    """
+    hits, missed, wrong = np.array([confusion.hits, confusion.missed, confusion.wrong])
+    mistakes = np.exp(log_factors)[:, None] * wrong
+    kept = (hits + wrong) / (hits + mistakes + _TINY)
+    mistakes *= kept
+    # A class's missed items are among the other classes' wrong ones, and grow as those do.
+    total = mistakes.sum(axis=1, keepdims=True)
+    missed = missed * (total - mistakes) / (wrong.sum() - wrong + _TINY)
+    return hits * kept, missed * total / (missed.sum(axis=1, keepdims=True) + _TINY), mistakes
