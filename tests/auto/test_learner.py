@@ -82,6 +82,14 @@ def test_confidence_matches_accuracy(blobs):
     assert probabilities.max(axis=1).mean() == pytest.approx(right.mean(), abs=0.05)
 
 
+def test_one_example_of_a_class_does_not_make_the_model_sure_that_there_are_no_more(blobs):
+    matrix, labels = blobs(rows=1000, columns=100, classes=2, gap=0.5, shares=[0.97, 0.03])
+    items = np.append(np.flatnonzero(labels == 0)[:50], np.flatnonzero(labels)[0])
+    features = Features(matrix)
+    chances = Auto(features, 0).fit(items, labels[items], 2).probabilities(features, np.arange(1000))[:, 1]
+    assert 0.01 < np.median(chances[labels == 1]) < 0.06
+
+
 def test_more_labels_than_the_kernels_or_the_trees_hold(blobs, monkeypatch):
     monkeypatch.setattr(auto, "_MAX_SUPPORT", 100)
     monkeypatch.setattr(auto, "_MAX_ROWS", 300)

@@ -37,6 +37,26 @@ def test_a_rare_second_class_is_hunted(blobs):
     assert labels[picks(matrix, labels, np.flatnonzero(labels == 0)[:5], 3)].any()
 
 
+@pytest.mark.parametrize("columns", [8, 400])
+def test_a_rare_class_among_the_typical_items_is_met_no_later_than_at_random(columns):
+    """As in a search for papers, where the oddest items are just off the topic."""
+    waits = []
+    for seed in range(6):
+        random = np.random.default_rng(seed)
+        spreads = np.where(np.arange(600) % 3, random.uniform(1, 2, 600), 0.6)
+        matrix = (random.normal(size=(600, columns)) * spreads[:, None]).astype(np.float32)
+        labels = ((spreads < 1) & (random.random(600) < 0.15)).astype(int)
+        chosen = picks(matrix, labels, np.flatnonzero(labels == 0)[:4], 120)
+        waits.append(np.append(labels[chosen], 1).argmax() * labels.mean())
+    assert np.mean(waits) < (2 if columns == 8 else 1)
+
+
+def test_a_dear_class_with_few_labels_is_sought(blobs):
+    matrix, labels = blobs(rows=3000, classes=2, gap=1.5, shares=[0.97, 0.03])
+    chosen = picks(matrix, labels, range(150), 60, costs=np.array([[0, 1], [50.0, 0]]))
+    assert labels[chosen].mean() > 5 * labels.mean()
+
+
 def test_a_missing_class_is_looked_for_among_many_labels(blobs):
     matrix, labels = blobs(rows=1500, gap=5)
     assert 2 in labels[picks(matrix, labels, np.flatnonzero(labels < 2)[:300], 8)]

@@ -23,6 +23,9 @@ _LINEAR_RIDGE = 0.1
 _GRAPH_RIDGE = 0.03
 _PRIOR = np.array([1.5, 0.5, 1.5, 1.5, 0.3, 0.3])
 """The weights before any label: forest, linear model, graph, and each kernel."""
+_EVEN_RIDGE, _EVEN_PRIOR = 1.0, 3.0
+_LOPSIDED = (0.5, 0.8)
+"""The share of the labels that evening the classes out removes, from where it begins to count to fully."""
 _LEAST_WEIGHT = 1e-4
 _MAX_SUPPORT = 2_048
 _MAX_ROWS = 50_000
@@ -123,11 +126,16 @@ class Auto(Learner):
 
         held_out = [member[judged].astype(float) for member in (votes, linear_out, graph_out)]
         held_out += [left_out for _, left_out in kernels]
-        blend = weigh(held_out, labels[judged], weights[judged], _PRIOR[: len(held_out)])
-        forest_weight, linear_weight, graph_weight, *kernel_weights = blend.tolist()
+        prior, members = _PRIOR[: len(held_out)], len(held_out)
+        if even := _even_linear(points, targets, weights):
+            held_out, prior = [*held_out, even[1][judged]], np.append(prior, _EVEN_PRIOR)
+        blend = weigh(held_out, labels[judged], weights[judged], prior)
+        forest_weight, linear_weight, graph_weight, *kernel_weights = blend[:members].tolist()
         used = np.flatnonzero(kernel_weights)
         duals = np.array([weight * dual for weight, (dual, _) in zip(kernel_weights, kernels, strict=True)])
         linear *= linear_weight
+        if even:
+            linear += blend[-1] * even[0]
         # Each kernel has a constant term.
         linear[-1] += duals.sum(axis=(0, 1))
         return Blend(
@@ -141,7 +149,7 @@ class Auto(Learner):
             support=points[support],
             lengths=np.array(_KERNELS)[used, 0],
             support_weights=duals[used].astype(np.float32),
-            review=Review(rows[judged], softmax(np.tensordot(blend, held_out, 1)), blend),
+            review=Review(rows[judged], softmax(np.tensordot(blend, held_out, 1)), blend[:members]),
         )
 
     def _closest_calls(self, votes: Matrix) -> Indices:
@@ -161,6 +169,19 @@ class Auto(Learner):
             review=None,
             **rest,
         )
+
+
+def _even_linear(points: Matrix, targets: Floats, weights: Floats) -> tuple[Matrix, Floats] | None:
+    """A linear member for which no class outweighs the middle one; None if the classes are about even.
+
+    To the other members, a few labels of a rare class are mostly exceptions to remember.
+    """
+    counts = weights @ targets
+    evened = weights * (targets @ np.minimum(np.quantile(counts, 0.5, method="lower") / counts, 1))
+    if not (say := float(np.interp(1 - evened.sum() / weights.sum(), _LOPSIDED, (0, 1)))):
+        return None
+    coefficients, left_out = ridge.linear(points, targets, evened, _EVEN_RIDGE)
+    return say * coefficients, say * left_out
 
 
 def _check(arrays: Arrays) -> None:

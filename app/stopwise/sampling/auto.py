@@ -8,23 +8,27 @@ import numpy as np
 
 from stopwise.contract.spec import QueueSettings
 from stopwise.core.learning import Training
+from stopwise.core.metrics import MacroF1, Metric, WeightedError
 from stopwise.core.pool import Floats, Indices
 from stopwise.core.sampler import Sampler
-from stopwise.core.space import per_pool, squared_distances
+from stopwise.core.space import per_pool
 from stopwise.learners import auto
 from stopwise.learners._auto.pool_graph import PoolGraph
 from stopwise.learners._auto.scale import Matrix
-from stopwise.sampling._cover import Cover
+from stopwise.sampling._hunt import hunt
 from stopwise.sampling._ranking import highest, margins
+from stopwise.sampling._spread import spread_out
 
 _START_PER_CLASS = 1.5
 _SHORTLIST = 400
 _BREADTH = 2.0
-_RADIUS = 0.6
 _HUNT_AFTER = 4
 _EXPLORE_EVERY = 8
+_HUNT_EVERY = 4
+_ENOUGH = 50
+"""Labels of one class, from which it is no longer sought."""
+_SCARCE = 8
 _AUDIT_AFTER = 40
-_MAX_SPREAD_OUT = 200
 _MAX_CELLS = 1_500_000
 _MIN_WINDOW = 2_500
 _SMALL_POOL = 4_000
@@ -54,20 +58,22 @@ class Auto(Sampler):
         candidates = _window(candidates, size, count)
         count = min(count, len(candidates))
         if seen == 1 and size >= _HUNT_AFTER:
-            return candidates[_farthest(space.points(candidates), space.points(labelled), count)]
+            return hunt(space, candidates, labelled, size + len(training.refused), count)
         covering = space.places(labelled)
         if seen < 2 or size < _START_PER_CLASS * training.classes:
             picks = _representatives(space, candidates, covering, count)
         else:
-            doubt = _doubt(training, candidates)
-            length = max(int(len(candidates) * _BREADTH * seen / (size + 1)), 4 * count, 30)
-            listed = np.sort(np.argsort(-doubt, kind="stable")[:length])[:_SHORTLIST]
-            chosen = _spread_out(space.places(candidates[listed]), doubt[listed], covering, count)
-            picks = np.append(candidates[listed[chosen]], highest(candidates, doubt, count))
+            picks = _close_calls(training, space, candidates, covering, count)
             # A class that is still missing lies where no label is, however sure the model may be.
-            turns = np.flatnonzero((size + np.arange(count)) % _EXPLORE_EVERY == 0)
+            is_dear = isinstance(training.metric, MacroF1)
+            every = _HUNT_EVERY if is_dear else _EXPLORE_EVERY
+            turns = np.flatnonzero((size + np.arange(count)) % every == 0)
             if len(turns) and seen < training.classes:
-                explored = _representatives(space, candidates, covering, len(turns))[: len(turns)]
+                explored = (
+                    hunt(space, candidates, labelled, size // every, len(turns))
+                    if is_dear
+                    else _representatives(space, candidates, covering, len(turns))[: len(turns)]
+                )
                 picks = np.insert(picks, turns - np.arange(len(turns)), explored)
         return picks[np.sort(np.unique(picks, return_index=True)[1])][:count]
 
@@ -92,55 +98,56 @@ def _window(candidates: Indices, size: int, count: int) -> Indices:
     return candidates.take(np.arange(length) + size * length % len(candidates), mode="wrap")
 
 
-def _doubt(training: Training, candidates: Indices) -> Floats:
+def _close_calls(
+    training: Training, space: PoolGraph, candidates: Indices, covering: Matrix, count: int
+) -> Indices:
+    """At least `count` items, some perhaps twice. Some turns seek more of the classes with few labels."""
+    probabilities, size = training.probabilities(candidates), len(training.items)
+    counts = np.bincount(training.labels, minlength=training.classes)
+
+    def covering_most(scores: Floats, count: int) -> Indices:
+        length = max(int(len(scores) * _BREADTH * np.count_nonzero(counts) / (size + 1)), 4 * count, 30)
+        listed = np.sort(np.argsort(-scores, kind="stable")[:length])[:_SHORTLIST]
+        return candidates[
+            listed[spread_out(space.places(candidates[listed]), scores[listed], covering, count)]
+        ]
+
+    every = _seek_every(training.metric, counts[counts > 0])
+    doubt = _doubt(training.metric, probabilities, is_seeking=every > 0)
+    turns = np.flatnonzero((size + np.arange(count)) % every == 1) if every else candidates[:0]
+    picks = np.append(covering_most(doubt, count - len(turns)), highest(candidates, doubt, count))
+    if not len(turns):
+        return picks
+    # A label teaches most where a class is in doubt, and the more the fewer that class has.
+    news = (probabilities * (1 - probabilities)) @ ((counts > 0) / counts.clip(1))
+    sought = covering_most(news, len(turns))
+    return np.insert(picks, (turns - np.arange(len(turns)))[: len(sought)], sought)
+
+
+def _seek_every(metric: Metric, counts: Indices) -> int:
+    """Which turns go to the classes with few labels; 0 for none."""
+    if not metric.is_plain:
+        return 2 if counts.min() < _ENOUGH else 0
+    # Of two classes, the closest calls are the likeliest of the rare one already.
+    return 4 if len(counts) > 2 and _SCARCE * counts.min() < min(counts.mean(), _ENOUGH) else 0
+
+
+def _doubt(metric: Metric, probabilities: Floats, *, is_seeking: bool) -> Floats:
     """From 0, where one answer is plainly best, to 1, where two are equally good."""
-    probabilities = training.probabilities(candidates)
-    if training.metric.is_plain:
-        return 1 - margins(probabilities)
-    risks = np.partition(training.metric.risks(probabilities), 1, axis=1)
-    doubt: Floats = 2 * risks[:, 0] / np.maximum(risks[:, 0] + risks[:, 1], 1e-300)
-    return doubt
+    plain = 1 - margins(probabilities)
+    if not isinstance(metric, WeightedError):
+        return plain
+    risks = np.partition(metric.risks(probabilities), 1, axis=1)
+    weighted: Floats = 2 * risks[:, 0] / np.maximum(risks[:, 0] + risks[:, 1], 1e-300)
+    # Where a dear class's costs balance, nearly every answer is the other class, which teaches little.
+    return np.sqrt(plain * weighted) if is_seeking else weighted
 
 
 def _representatives(space: PoolGraph, candidates: Indices, covering: Matrix, count: int) -> Indices:
     """At least `count` items, some perhaps twice, that stand for the parts of the pool far from any label."""
     listed = candidates[: max(_SHORTLIST, min(len(covering) * 4, 1_500))]
-    chosen = _spread_out(space.places(listed), np.ones(len(listed)), covering, count)
+    chosen = spread_out(space.places(listed), np.ones(len(listed)), covering, count)
     return np.append(listed[chosen], candidates[:count])
-
-
-def _spread_out(places: Matrix, weights: Floats, covering: Matrix, count: int) -> Indices:
-    """Greedily, the places that most raise the weighted closeness of all places to a labelled one."""
-    nearest = _nearest(places, covering)
-    radius = np.float32(_RADIUS * np.average(nearest, weights=weights + 1e-300) + 1e-6)
-    closeness, covered = np.exp(squared_distances(places, places) / -radius), np.exp(nearest / -radius)
-    shares = (weights / max(weights.max(), 1e-300)).astype(np.float32)
-    cover, chosen = (
-        Cover(closeness, covered, shares),
-        np.empty(min(count, len(places), _MAX_SPREAD_OUT), np.int64),
-    )
-    for turn in range(len(chosen)):
-        chosen[turn] = cover.gains.argmax()
-        cover.add(chosen[turn])
-    return chosen
-
-
-def _farthest(places: Matrix, covering: Matrix, count: int) -> Indices:
-    """While every answer is the same, the other class is most likely among the oddest items."""
-    nearest = _nearest(places, covering)
-    chosen = np.empty(min(count, _MAX_SPREAD_OUT), np.int64)
-    for turn in range(len(chosen)):
-        best = chosen[turn] = nearest.argmax()
-        nearest = np.minimum(nearest, _nearest(places, places[best : best + 1]))
-        nearest[best] = -1
-    return np.append(chosen, np.argsort(-nearest, kind="stable")[: count - len(chosen)])
-
-
-def _nearest(places: Matrix, covering: Matrix) -> Matrix:
-    if not len(covering):
-        return np.full(len(places), 4, np.float32)
-    nearest: Matrix = squared_distances(places, covering).min(axis=1)
-    return nearest
 
 
 METHOD = Auto

@@ -9,6 +9,8 @@ _SPREAD = 2.0
 _COMMON_SPREAD = 0.5
 _MAX_CELLS = 50_000
 _MIN_ROWS = 300
+_YOUNG = 4
+"""Labels for each class, up to which a class with a single one is no surprise."""
 
 
 def weigh(held_out: list[Floats], labels: Indices, label_weights: Floats, prior: Floats) -> Floats:
@@ -16,8 +18,12 @@ def weigh(held_out: list[Floats], labels: Indices, label_weights: Floats, prior:
 
     Fitting by likelihood both picks the members and calibrates the probabilities.
     """
-    # Nothing can be right about a class's only example once it is left out.
-    rows = np.flatnonzero(np.bincount(labels)[labels] > 1)
+    # Nothing can be right about a class's only example once it is left out. While every class is new, that
+    # says nothing of the members. Among many labels, it is the only sign that they are too sure.
+    class_counts = np.bincount(labels)
+    surprise = np.clip((len(labels) / len(class_counts) - _YOUNG) / _YOUNG, 0, 1)
+    label_weights = label_weights * np.where(class_counts[labels] > 1, 1, surprise)
+    rows = np.flatnonzero(label_weights)
     rows = rows[:: max(len(rows) // max(_MAX_CELLS // held_out[0].shape[1], _MIN_ROWS), 1)]
     # Classes come first, so that sums over them run along whole rows.
     scores = np.array([member[rows].T for member in held_out], float)
