@@ -15,7 +15,7 @@ def audit(actual, given, seed, *, counted=True):
     rows = np.random.default_rng(seed).choice(len(actual), 150, replace=False).tolist()
     counts = dict(zip("abc", np.bincount(given, minlength=3).tolist(), strict=True)) if counted else {}
     sample = HeldOut(0, 0, dict(zip(rows, NAMES[given[rows]], strict=True)), class_rows=counts)
-    record = AuditRecord(1, 0, sample, set(), {}, {}, {}, None)
+    record = AuditRecord(1, 0, sample, set(), {}, {}, {}, None, "A person's answer.")
     for row in rows:
         record.answer(row, NAMES[actual[row]], 0)
     return findings(record, 0.9)

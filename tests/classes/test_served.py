@@ -44,7 +44,7 @@ def test_a_stop_has_those_of_its_last_model_everywhere(new_queue, server, tmp_pa
 
 
 def test_they_follow_the_classes(new_queue):
-    queue = new_queue(classes=["a", "b", "c"], stopping="never")
+    queue = new_queue(classes=["a", "b", "c"], stopping="never", max_lag=0, seed=0)
     queue.label(30)
     queue.change(paused=True)
     ok(queue.post("merges", old="a", new="z"))
@@ -59,7 +59,7 @@ def test_they_follow_the_classes(new_queue):
 
 
 def test_an_audit_measures_them(new_queue, tmp_path):
-    queue = new_queue(600, classes=["a", "b", "c"], budget=12)
+    queue = new_queue(600, classes=["a", "b", "c"], budget=12, max_lag=0, seed=0)
     queue.label()
     assert ok(queue.post("audit", labels=80))["per_class"] is None
     queue.label()

@@ -62,6 +62,8 @@ def _tested(state: QueueState, training: Training, most: int) -> tuple[Indices, 
     model, metric = training.model, training.metric
     if isinstance(model, Taught) and model.held_out:
         return model.held_out[0], metric.decide(model.held_out[1])
+    if isinstance(model, Taught) and model.held_out:
+        return model.held_out[0], metric.decide(model.held_out[1])
     if isinstance(model, Blend) and model.review:
         left_out = np.zeros((len(model.review.rows), training.classes))
         left_out[:, np.unique(training.labels)] = model.review.probabilities

@@ -29,7 +29,7 @@ class Confusions:
         outdated, started = state.versions.outdated, time.monotonic()
         if (
             not self._last
-            or outdated(self._seen, versions.REPLAY)
+            or outdated(self._seen, (*versions.REPLAY, versions.Input.TEACHING))
             or (
                 outdated(self._seen, versions.MODEL)
                 and (
