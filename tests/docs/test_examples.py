@@ -61,7 +61,12 @@ def test_the_quickstart_with_curl(run):
 
 @pytest.mark.parametrize(
     ("page", "language", "expected"),
-    [("client", "python", "unknown_queue"), ("client", "bash", "3,plum,"), ("results", "python", " first ")],
+    [
+        ("client", "python", "unknown_queue"),
+        ("client", "bash", "3,plum,"),
+        ("results", "python", " first "),
+        ("classes", "python", "1 recall "),
+    ],
 )
 def test_the_other_pages(run, page, language, expected):
     assert expected in run(page, language)[0]
