@@ -74,3 +74,35 @@ def test_an_import_with_a_machines_name_is_free_and_no_label(live):
     assert (status["labels"], status["imported"], status["spent"]["cost"]) == (0, 0, 0)
     assert live.next("bot")["reason"] == "pool_exhausted"
     assert np.all([row["source"] == "model" for row in live.export()])
+
+
+def test_an_audit_scores_each_machine_even_with_no_features(http):
+    truth = ["a", "b"] * 40
+    said = ["b" if row % 8 == 0 else name for row, name in enumerate(truth)]
+    content = "\n".join(["said,sure", *(f"{name},90%" for name in said)]).encode()
+    queue = Queue(http, upload(http, content, **COLUMNS), truth, annotators=BOT, budget=0)
+    assert [row["label"] for row in queue.export()] == said
+    ok(queue.post("audit", labels=40))
+    asked, _ = queue.label()
+    assert len(asked) == 40
+    labels = [{"item": item, "label": truth[int(item)]} for item in asked[:30]]
+    ok(queue.post("imports", annotator="bot", labels=labels))
+
+    bot, column = queue.get("audits/1")["machines"]
+    assert (bot["name"], bot["judged"], bot["unanswered"], bot["mistakes"]) == ("bot", 30, 10, 0)
+    assert column["mistakes"] == sum(int(item) % 8 == 0 for item in asked)
+    assert column["low"] < 1 / 8 < column["high"]
+    queue.change(annotators={"said": {"excluded": True}})
+    assert [each["name"] for each in queue.get("audits/1")["machines"]] == ["bot"]
+    predicted = http.post(f"{queue.path}/predict", files={"file": ("new.csv", content)})
+    problem(predicted, 409, "no_features")
+
+
+def test_an_annotators_token_sees_no_machines_answer(http, live):
+    ok(live.post("imports", annotator="bot", labels=[{"item": "0", "label": "a"}]))
+    token = ok(http.post("/v1/tokens", json={"role": "annotator", "name": "ann", "reviewer": True}))["token"]
+    headers = {"Authorization": f"Bearer {token}"}
+    assert ok(http.get(f"{live.path}/items/0", headers=headers))["label"] is None
+    assert ok(http.get(f"{live.path}/answers?annotator=bot", headers=headers))["answers"] == []
+    for route in ("log", "export", "annotators", "audits"):
+        assert http.get(f"{live.path}/{route}", headers=headers).status_code == 403

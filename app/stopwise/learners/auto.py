@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stopwise.core.learning import Learner, softmax
+from stopwise.core.learning import MOST_REVIEWED, Learner, Reviewed, reviewed_places, softmax
 from stopwise.core.pool import Arrays, Features, Floats, Indices
 from stopwise.core.space import squared_distances
 from stopwise.learners._auto import ridge
@@ -65,15 +65,18 @@ class Blend:
     """Left out when the model is stored."""
 
     def probabilities(self, features: Features, rows: Indices) -> Floats:
-        seen = np.flatnonzero(self.class_counts)
-        # A class that was never seen keeps the share that Laplace's rule gives it.
-        unseen = 1 / (self.class_counts.sum() + len(self.class_counts))
-        result = np.full((len(rows), len(self.class_counts)), unseen)
+        result = np.empty((len(rows), len(self.class_counts)))
         for start in range(0, len(rows), _CHUNK):
             shares = softmax(self._scores(features, rows[start : start + _CHUNK]).astype(float))
-            result[start : start + _CHUNK, seen] = shares * (
-                1 - unseen * (len(self.class_counts) - len(seen))
-            )
+            result[start : start + _CHUNK] = self.of_all_classes(shares)
+        return result
+
+    def of_all_classes(self, shares: Floats) -> Floats:
+        """A class that was never seen keeps the share that Laplace's rule gives it."""
+        seen = np.flatnonzero(self.class_counts)
+        unseen = 1 / (self.class_counts.sum() + len(self.class_counts))
+        result = np.full((len(shares), len(self.class_counts)), unseen)
+        result[:, seen] = shares * (1 - unseen * (len(self.class_counts) - len(seen)))
         return result
 
     def _scores(self, features: Features, rows: Indices) -> Matrix:
@@ -107,12 +110,20 @@ class Auto(Learner):
         return self.fit_weighted(items, labels, classes, np.ones(len(items)))
 
     def fit_weighted(self, items: Indices, labels: Indices, classes: int, weights: Floats) -> Blend:
+        return self._fit(items, labels, classes, weights, _MAX_SUPPORT)
+
+    def fit_reviewed(self, items: Indices, labels: Indices, classes: int, weights: Floats) -> Reviewed:
+        blend = self._fit(items, labels, classes, weights, MOST_REVIEWED)
+        assert blend.review
+        return Reviewed(blend, blend.review.rows, blend.of_all_classes(blend.review.probabilities))
+
+    def _fit(self, items: Indices, labels: Indices, classes: int, weights: Floats, most_judged: int) -> Blend:
         space, counts, rows = self.space, np.bincount(labels, minlength=classes), _rows_to_fit(labels)
         items, (seen, labels) = items[rows], np.unique(labels[rows], return_inverse=True)
         points, targets = space.points(items), np.eye(len(seen))[labels]
         # Only ratios count: labels that are all unsure still train a whole model.
         weights = np.maximum(weights[rows] / weights[rows].max(), _LEAST_WEIGHT)
-        judged = np.arange(0, len(items), -(-len(items) // _MAX_SUPPORT))
+        judged = reviewed_places(len(items), most_judged)
 
         tried = _TRIED_SHARE * max(points.shape[1], LANES)
         forest, votes = grow(points, labels, weights, _TREES, tried, self.seed)

@@ -18,6 +18,8 @@ _ANSWER, _CONFIDENCE, _RARITY = (0.9, 0.7), (0.5, 0.4), (0.3, 0.4)
 """The prior mean and deviation of each opinion's weight."""
 _ODDS = 3.0
 """That an answer is right, before any label."""
+_PULL = 0.1
+"""For each class: the more there are, the fewer labels fall on each pair."""
 _SUREST = (0.01, 0.9995)
 _MOST_CELLS = 1_000_000
 
@@ -39,7 +41,7 @@ def with_machines(state: QueueState, training: Training) -> Training:
         training.features, training.items[places], fair(own, training.labels)[some]
     )
     counts = np.ones(len(places)) if training.weights is None else training.weights[places]
-    stack = Stack.fit(opinions, said, training.labels[places], counts)
+    stack = Stack.fit(opinions, said, training.labels[places], counts, min(_PULL * training.classes, 2))
     return replace(training, model=_PoolModel(sources, stack))
 
 

@@ -13,8 +13,7 @@ from stopwise.core.pool import Floats, Indices
 MOST_BY_CLASS = 100
 """With more classes, too few labels fall on each pair of them to correct it."""
 _FLOOR = 0.01
-_PULL = 2.0
-_SWEEPS = 5
+_SWEEPS = 10
 
 
 class Opinion(NamedTuple):
@@ -32,8 +31,13 @@ class Stack:
     """A row for each column of what was `said`: the scores that it adds."""
 
     @classmethod
-    def fit(cls, opinions: Sequence[Opinion], said: Floats, labels: Indices, counts: Floats) -> "Stack":
-        """No opinion may have seen its item's label. Picking items by their opinions does not bias this."""
+    def fit(
+        cls, opinions: Sequence[Opinion], said: Floats, labels: Indices, counts: Floats, pull: float
+    ) -> "Stack":
+        """`pull` draws the scores by class towards 0.
+
+        No opinion may have seen its item's label. Picking items by their opinions does not bias this.
+        """
         scores = np.array([opinion.scores for opinion in opinions])
         flat = scores.reshape(len(scores), -1)
         right = scores[:, np.arange(len(labels)), labels] @ counts
@@ -54,8 +58,8 @@ class Stack:
             chances = softmax(base + said @ by_class)
             misses = -chances
             misses[np.arange(len(labels)), labels] += 1
-            slope = said.T * counts @ misses - _PULL * by_class
-            by_class += slope / (2 * reach @ (chances * (1 - chances)) + _PULL)
+            slope = said.T * counts @ misses - pull * by_class
+            by_class += slope / (2 * reach @ (chances * (1 - chances)) + pull)
         return cls(weights, by_class)
 
     def probabilities(self, opinions: Sequence[Opinion], said: Floats) -> Floats:

@@ -15,6 +15,7 @@ from stopwise.queues.state import QueueState
 
 _OWN, _STUDENT = (0.4, 0.3), (1.0, 0.4)
 """The prior mean and deviation of each model's weight."""
+_PULL = 2.0
 _LEAST_TRUST = 0.5
 _LEAST_LESSON = 20
 
@@ -74,7 +75,7 @@ class _Teaching:
         student = self.student.probabilities(self.learner.features, items[own.places])
         counts = np.ones(len(own.places)) if weights is None else weights[own.places]
         opinions = _opinions(fair(own, labels), student)
-        stack = Stack.fit(opinions, by_class(student), labels[own.places], counts)
+        stack = Stack.fit(opinions, by_class(student), labels[own.places], counts, _PULL)
         held_out = stack.probabilities(opinions, by_class(student))
         return Taught(own.model, self.student, stack, (own.places, held_out)), own
 
