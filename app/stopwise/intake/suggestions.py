@@ -26,12 +26,12 @@ def read_suggestions(
 
     answers = column(options.suggestion_column, "suggestion_column")
     labels = read_labels(table, answers, options.no_label, earlier.names if earlier else ())
-    confidence = _confidence(table, column(options.confidence_column, "confidence_column"))
+    confidence = read_confidence(table, column(options.confidence_column, "confidence_column"))
     machine = earlier.machine if earlier else str(answers)[:_LONGEST_NAME]
     return Suggestions(machine, labels.names, labels.codes, confidence), labels.places
 
 
-def _confidence(table: Table, name: str | None) -> NDArray[np.float32]:
+def read_confidence(table: Table, name: str | None) -> NDArray[np.float32]:
     if name is None:
         return np.full(len(table), np.nan, np.float32)
     # No confidence has a thousands separator, so a comma is a decimal mark.
