@@ -26,7 +26,7 @@ def _run(seed: int) -> Run:
     random = np.random.default_rng([seed, 7])
     labelled = varied(tables.tuning(table_of(seed)), random)
     if seed % 12 == 0:
-        labelled = _blur(labelled, random)
+        labelled = blurred(labelled, random)
     task = Task.split(labelled, seed, max_pool=random.choice([600, 1500, 2500, 4000], p=[0.1, 0.3, 0.3, 0.3]))
     classes = list(labelled.known_names)
     learner, sampling = [("auto", "auto"), ("auto", "random"), ("adaboost", "auto"), ("adaboost", "random")][
@@ -101,12 +101,12 @@ def varied(pool: Pool, random: np.random.Generator) -> Pool:
     return Pool(Features(matrix[rows]), pool.duplicates[rows], labels, [str(name) for name in names])
 
 
-def _blur(pool: Pool, random: np.random.Generator) -> Pool:
+def blurred(pool: Pool, random: np.random.Generator) -> Pool:
     """Shuffles the labels on one side of a plane, or all: data in which some items tell nothing."""
     matrix, labels = pool.features.matrix, pool.known.copy()
     side = matrix / (matrix.std(axis=0) + 1e-6) @ random.normal(size=matrix.shape[1])
-    blurred = np.argsort(side)[: round(min(random.uniform(0.2, 1.4), 1) * len(side))]
-    labels[blurred] = random.permutation(labels)[: len(blurred)]
+    hidden = np.argsort(side)[: round(min(random.uniform(0.2, 1.4), 1) * len(side))]
+    labels[hidden] = random.permutation(labels)[: len(hidden)]
     return replace(pool, known=labels)
 
 

@@ -7,13 +7,14 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from stopwise.core.metrics import Metric
+from stopwise.core.metrics import MacroF1, Metric
 from stopwise.core.pool import Arrays, Features, Floats, Indices
 from stopwise.core.space import chunks
 
 NO_LABEL = -1
 MOST_REVIEWED = 10_000
 _FOLDS = 3
+_MOST_FITTED = 4_000
 _CELLS_AT_ONCE = 2_000_000
 
 
@@ -134,6 +135,13 @@ def softmax(scores: Floats) -> Floats:
     return shares
 
 
+def fit_metric(metric: Metric, model: Model, features: Features, order: Indices) -> Metric:
+    """The metric as it decides for this model. A prefix of `order` is a fair sample of the pool."""
+    if not isinstance(metric, MacroF1) or not len(metric.costs):
+        return metric
+    return MacroF1.fitted(model.probabilities(features, order[:_MOST_FITTED]))
+
+
 def predict(model: Model, metric: Metric, features: Features, rows: Indices) -> tuple[Indices, Floats]:
     """Each row's class and its probability, for any number of rows. With no class yet, NO_LABEL and 0."""
     codes, confidence, classes = np.full(len(rows), NO_LABEL), np.zeros(len(rows)), len(metric.costs)
@@ -163,6 +171,11 @@ class Training:
 
     def probabilities(self, rows: Indices) -> Floats:
         return self.model.probabilities(self.features, rows)
+
+    def metric_for(self, model: Model) -> Metric:
+        return (
+            self.metric if model is self.model else fit_metric(self.metric, model, self.features, self.order)
+        )
 
     def earlier_model(self, size: int) -> Model:
         """The model of the first `size` labels, trained anew."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stopwise.core.learning import NO_LABEL, Learner, Training, fit
+from stopwise.core.learning import NO_LABEL, Learner, Training, fit, fit_metric
 from stopwise.core.machines.taught import Teacher
 from stopwise.core.metrics import metric_of
 from stopwise.core.pool import Pool
@@ -49,6 +49,7 @@ class Trainer:
         del last  # So that the old model's memory is free while the new one is fitted.
         if teaching and not model:
             model, own = teaching.fit(items, labels, classes, weights)
+        model = model or fit(self._learner, items, labels, classes, weights)
         self._training = Training(
             features=self._pool.features,
             order=self._order,
@@ -56,9 +57,9 @@ class Trainer:
             labels=labels,
             classes=classes,
             refused=asked[answers == NO_LABEL],
-            metric=metric_of(state.spec),
+            metric=fit_metric(metric_of(state.spec), model, self._pool.features, self._order),
             learner=self._learner,
-            model=model or fit(self._learner, items, labels, classes, weights),
+            model=model,
             weights=weights,
             teaching=teaching,
             own=own,

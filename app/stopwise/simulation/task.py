@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from stopwise.core.learning import Training
-from stopwise.core.pool import Features, Indices, Pool
+from stopwise.core.pool import Features, Floats, Indices, Pool
 
 MAX_POOL = 4_000
 MAX_TEST = 2_500
@@ -19,18 +19,22 @@ class Holdout:
     labels: Sequence[str]
 
     def error(self, training: Training, classes: Sequence[str]) -> float:
-        """The share of wrong predictions, or their mean weight where mistakes have weights."""
+        """In the queue's metric: the share of wrong predictions, their mean weight, or 1 - macro-F1."""
         if not classes:
             return 1.0
+        return training.metric.loss(self.confusion(training, classes))
+
+    def confusion(self, training: Training, classes: Sequence[str]) -> Floats:
+        """A column for each predicted class. The last rows are for true ones that the queue has not met."""
         names, actual = self._coded
-        codes = {name: code for code, name in enumerate(classes)}
-        # The last row is for classes that the queue has not met, which it always gets wrong.
-        metric = training.metric
-        costs = np.vstack([metric.costs, np.ones(len(classes))])[[codes.get(name, -1) for name in names]]
-        if not len(training.items) and metric.is_plain:
-            return float(costs.mean(axis=1)[actual].mean())  # A blind guess.
-        probabilities = training.model.probabilities(self.features, np.arange(len(actual)))
-        return float(costs[actual, metric.decide(probabilities)].mean())
+        codes = {name: code for code, name in enumerate(dict.fromkeys([*classes, *names]))}
+        rows, counts = np.array([codes[name] for name in names])[actual], np.zeros((len(codes), len(classes)))
+        if not len(training.items) and training.metric.is_plain:
+            np.add.at(counts, rows, 1 / len(classes))  # A blind guess.
+        else:
+            probabilities = training.model.probabilities(self.features, np.arange(len(actual)))
+            np.add.at(counts, (rows, training.metric.decide(probabilities)), 1)
+        return counts
 
     @cached_property
     def _coded(self) -> tuple[list[str], Indices]:
