@@ -1,4 +1,5 @@
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -9,6 +10,12 @@ if TYPE_CHECKING:
     from stopwise.client import Client
     from stopwise.contract.queues import QueueStatus
 
+_GOAL_NUMBERS = {
+    "max_error": "Label the whole data set with at most this share wrong.",
+    "miss_cost": "How many labels one missed item of a search is worth.",
+    "recall": "The share of a search's class to find, with a certificate.",
+    "confidence": "That --max-error or --recall holds.  [default: 0.95]",
+}
 _instructions = click.option("--instructions", help="What annotators should do.")
 _describe_option = click.option(
     "--describe",
@@ -17,6 +24,17 @@ _describe_option = click.option(
     metavar="CLASS TEXT",
     help="What belongs in a class. Repeat it.",
 )
+
+
+def _goal_options(command: Callable[..., None]) -> Callable[..., None]:
+    for name, meaning in reversed(_GOAL_NUMBERS.items()):
+        command = click.option(f"--{name.replace('_', '-')}", type=float, help=meaning)(command)
+    return command
+
+
+def _goal_numbers(options: dict[str, Any]) -> dict[str, Any]:
+    """Takes them out of the options."""
+    return {name: value for name in _GOAL_NUMBERS if (value := options.pop(name)) is not None}
 
 
 @click.command()
@@ -33,8 +51,8 @@ _describe_option = click.option(
     metavar="LABEL ERROR PREDICTIONS",
     help="In place of gamma: what a label and a mistake cost, and how many predictions will be made.",
 )
-@click.option("--max-error", type=float, help="Label the whole data set with at most this share wrong.")
-@click.option("--confidence", type=float, help="That --max-error holds.  [default: 0.95]")
+@click.option("--find", metavar="CLASS", help="Search for this class. Give --miss-cost or --recall too.")
+@_goal_options
 @click.option("--budget", type=int, help="The most labels to pay for.")
 @click.option("--open-classes", is_flag=True, help="Let an answer name a new class.")
 @click.option("--force", is_flag=True, help="Even though a column seems to hold the answers.")
@@ -51,19 +69,22 @@ def create(
     exact_classes: tuple[str, ...],
     describe: tuple[tuple[str, str], ...],
     prices: tuple[float, float, float] | None,
-    max_error: float | None,
-    confidence: float | None,
+    find: str | None,
     **settings: Any,
 ) -> None:
     """Make the label queue NAME."""
     settings["class_descriptions"] = dict(describe) or None
     if prices:
         settings["prices"] = dict(zip(("label", "error", "predictions"), prices, strict=True))
-    if max_error is not None:
-        settings["goal"] = {"kind": "dataset", "max_error": max_error}
-        settings["goal"] |= {} if confidence is None else {"confidence": confidence}
-    elif confidence is not None:
-        raise click.UsageError("--confidence needs --max-error.")
+    numbers = _goal_numbers(settings)
+    if find is not None:
+        settings["goal"] = {"kind": "find", "class": find} | numbers
+    elif numbers.keys() & {"miss_cost", "recall"}:
+        raise click.UsageError("--miss-cost and --recall need --find.")
+    elif "max_error" in numbers:
+        settings["goal"] = {"kind": "dataset"} | numbers
+    elif numbers:
+        raise click.UsageError("--confidence needs --max-error or --recall.")
     names = [*filter(None, map(str.strip, classes.split(","))), *exact_classes]
     created = client.create_queue(name, classes=names, **settings).status()
     show(created, f"{name} is ready to label at {client.url}")
@@ -75,10 +96,12 @@ def create(
 @_describe_option
 @click.option("--gamma", type=float, help="The drop in error rate that one label must buy.")
 @click.option("--budget", type=int, help="The most labels to pay for.")
+@_goal_options
 @click.option("--pause/--resume", "paused", default=None)
 @remote
 def change(client: "Client", name: str, describe: tuple[tuple[str, str], ...], **options: Any) -> None:
     """Change the queue NAME. An empty text removes the instructions or a description."""
+    options["goal"] = _goal_numbers(options) or None
     queue, settings = client.queue(name), {key: value for key, value in options.items() if value is not None}
     if describe:
         texts = (queue.status().settings.class_descriptions or {}) | dict(describe)
@@ -119,12 +142,15 @@ def status(client: "Client", name: str | None, watch: bool, per_class: bool) -> 
 def _describe(queue: "QueueStatus") -> str:
     error = queue.expected_error
     text = f"{queue.name}: {queue.status}, {queue.labels:,} labels, "
+    to_go = queue.forecast.labels if queue.forecast else None
+    if left := queue.remaining:
+        text += f"{queue.found:,} found, about {left.mean:,.1f} unread ({left.low:,.0f} to {left.high:,.0f})"
+        text += ", " if queue.certification else "."
     if queue.certification:
         text += f"phase: {queue.certification.phase}."
         to_go = queue.certification.labels_to_go
-    else:
+    elif not left:
         text += f"expected error {error.mean:.1%} ({error.low:.1%} to {error.high:.1%})."
-        to_go = queue.forecast.labels if queue.forecast else None
     trouble = queue.workers.error or (None if queue.workers.alive else "No worker is running.")
     outlook = queue.stop.detail if queue.stop else to_go and f"About {to_go:,} to go."
     return " ".join(filter(None, [text, outlook or None, trouble]))

@@ -11,7 +11,7 @@ from stopwise.simulation.discovery.settings import Settings as DiscoverySettings
 from stopwise.simulation.settings import Settings
 
 
-@study_command(Settings, lists=("gamma", "learner", "sampling", "stopping"))
+@study_command(Settings, lists=("gamma", "learner", "sampling", "stopping", "miss_cost"))
 def simulate(file: Path, **options: Any) -> Study:
     """Replay a labelled FILE to see what each set-up would have cost."""
     from stopwise import simulation

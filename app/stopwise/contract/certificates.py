@@ -8,12 +8,15 @@ from pydantic import Field
 from stopwise.contract.base import Reply, Request, Text
 from stopwise.contract.figures import AuditedClass
 
-Phase = Literal["training", "auditing", "labelling", "certified"]
+Phase = Literal["training", "searching", "auditing", "labelling", "certified"]
 
 
 class Certification(Reply):
     phase: Phase
-    """The model trains, a random sample audits it, and then people label what it cannot be trusted with."""
+    """The model trains, a random sample audits it, and then people label what it cannot be trusted with.
+
+    A search is `searching` in place of `training`.
+    """
     labels_to_go: int | None
     """Human labels still expected."""
     audits: int
@@ -37,7 +40,11 @@ class Certificate(Guarantee):
     """Every figure can be recomputed from the last `frozen` event before it and the answers."""
 
     statement: str
-    max_error: float
+    max_error: float | None
+    recall: float | None
+    """One of the two is given, as in the goal."""
+    found: int | None
+    """With `recall`, the rows that people gave the class."""
     confidence: float
     items: int
     model_labelled: int

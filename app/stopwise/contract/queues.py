@@ -20,6 +20,7 @@ from stopwise.contract.base import (
 from stopwise.contract.certificates import Certification
 from stopwise.contract.datasets import Kind
 from stopwise.contract.figures import ClassFigures, Interval
+from stopwise.contract.goals import GoalChange
 from stopwise.contract.spec import Prices, QueueSettings
 
 StopReason = Literal["not_worth_it", "budget", "pool_exhausted", "certified", "paused"]
@@ -71,9 +72,13 @@ class Figures(Reply):
     """Label changes that the serving model has not seen."""
     gamma: float | None
     expected_error: Interval
-    """On new data."""
+    """On new data. For a search, the share of all items that are of its class and unread."""
     per_class: list[ClassFigures]
     """In the order of the queue's classes."""
+    found: int | None
+    """For a search, the items that have been given its class. Identical items count once."""
+    remaining: Interval | None
+    """For a search, how many unread items are of its class."""
     unseen_share: float | None
     """With open classes, the estimated share of items whose class has not turned up yet."""
     gain: Gain | None
@@ -105,7 +110,7 @@ class QueueStatus(Figures):
     stop: Stop | None
     forecast: LabelsToGo | None
     certification: Certification | None
-    """For a queue whose goal is the data set."""
+    """For a queue whose goal is the data set, or a recall."""
     has_audit: bool
     """Whether the current model has an audit, finished or not."""
     audit: AuditProgress | None = None
@@ -142,6 +147,7 @@ class QueueChange(Request):
     budget: Count | None = None
     max_lag: Count | None = None
     paused: bool | None = None
+    goal: GoalChange | None = None
     annotators: dict[Text, AnnotatorSettings | None] | None = None
     """Only the names and fields that are sent change. Null for a name takes it off the list."""
     answers_per_item: AnswersPerItem = 1

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from stopwise.contract.annotators import AnnotatorSettings, AnswersPerItem, annotators_fault
 from stopwise.contract.base import (
@@ -19,6 +19,7 @@ from stopwise.contract.base import (
     Text,
 )
 from stopwise.contract.datasets import NO_CLASS
+from stopwise.contract.goals import GOALS, AnyGoal, FindGoal, ModelGoal
 
 MAX_DRAWS_AHEAD = 100
 """The work of looking ahead grows with the square of this."""
@@ -35,39 +36,6 @@ class Prices(Request):
     """What one wrong prediction costs."""
     predictions: PositiveAmount
     """How many predictions the model will make."""
-
-
-class ModelGoal(Request):
-    """The cheapest classifier: minimise error + gamma x labels."""
-
-    kind: Literal["model"] = "model"
-    stops_on_price: ClassVar[bool] = True
-
-
-class DatasetGoal(Request):
-    """Every item labelled, by people or by the model, with a bound on how many labels are wrong."""
-
-    kind: Literal["dataset"]
-    max_error: Annotated[float, Field(json_schema_extra={"exclusiveMinimum": 0, "exclusiveMaximum": 1})]
-    """The share of all items whose label may differ from what the annotators would say."""
-    confidence: Annotated[float, Field(ge=0.5, le=0.999999)] = 0.95
-    stops_on_price: ClassVar[bool] = False
-
-    @field_validator("max_error")
-    @classmethod
-    def _check(cls, share: float) -> float:
-        if not 0 < share < 1:
-            raise ValueError(
-                "give a share above 0 and below 1, such as 0.02 for 2%. For no errors at all, have people "
-                'label everything with "stopping": "never"'
-            )
-        return share
-
-    def allowed_errors(self, items: int) -> int:
-        return int(self.max_error * items + 1e-9)
-
-
-_GOALS: dict[str, type[Request]] = {"model": ModelGoal, "dataset": DatasetGoal}
 
 
 class QueueSettings(Request):
@@ -95,7 +63,7 @@ class QueueSettings(Request):
     seed: Count = 0
     open_classes: bool = False
     """Whether an answer may name a new class."""
-    goal: Annotated[ModelGoal | DatasetGoal, Field(discriminator="kind")] = ModelGoal()
+    goal: Annotated[AnyGoal, Field(discriminator="kind")] = ModelGoal()
     annotators: dict[Text, AnnotatorSettings] = {}
     """By name. Anyone who is not listed is a person at the queue's price."""
     answers_per_item: AnswersPerItem = 1
@@ -133,7 +101,7 @@ class QueueSettings(Request):
         if values.get("prices"):
             values["prices"] = Prices.model_construct(**values["prices"])
         if goal := values.get("goal"):
-            values["goal"] = _GOALS[goal["kind"]].model_construct(**goal)
+            values["goal"] = GOALS[goal["kind"]].model_construct(**goal)
         values["annotators"] = {
             name: AnnotatorSettings.model_construct(**fields)
             for name, fields in values.get("annotators", {}).items()
@@ -150,8 +118,13 @@ class QueueSettings(Request):
     def price_fault(self) -> str | None:
         if self.gamma is not None and self.prices:
             return "give gamma or prices, not both"
-        if self.gamma is None and not self.prices and self.stopping != "never" and self.goal.stops_on_price:
+        if self.gamma is None and not self.prices and self.stopping != "never" and self.goal.needs_price:
             return "give gamma or prices, so that the queue knows when to stop"
+        if isinstance(self.goal, FindGoal):
+            if self.stopping not in ("auto", "never"):
+                return f"a search stops by its miss_cost or recall, not {self.stopping!r}. Leave out stopping"
+            if not (self.goal.miss_cost or self.goal.recall or self.stopping == "never"):
+                return "give the goal a miss_cost or a recall, so that the queue knows when to stop"
         return None
 
 

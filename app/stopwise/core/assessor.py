@@ -148,7 +148,7 @@ class Assessor:
                 self._check()
 
     def _check(self) -> None:
-        may_stop = self._stopped_at is None and self._rule.terms.spec.goal.stops_on_price
+        may_stop = self._stopped_at is None and self._rule.terms.spec.goal.needs_price
         if not may_stop:
             return
         is_due = self._evidence.is_fair and self._rule.should_stop(self._tally)

@@ -68,16 +68,20 @@ class Engine:
         if last and not state.versions.outdated(last.seen or 0, versions.MODEL):
             return None
         training = self.train(state)
-        signals = {name: float(value) for read in self._gauges for name, value in read(training).items()}
+        signals = self.goal.signals(state, training) or {
+            name: float(value) for read in self._gauges for name, value in read(training).items()
+        }
         # That there is nothing to read any more is news too.
         is_news = signals or (last and state.versions.outdated(last.seen or 0, versions.REPLAY))
         return Measured(now, len(training.items), signals, state.head) if is_news else None
 
     def assess(self, state: QueueState) -> Assessment:
-        return self._revised(state, self.assessor.assess(state))
+        return self.goal.assess(state) or self._revised(state, self.assessor.assess(state))
 
     def what_if(self, state: QueueState, gamma: float) -> Assessment:
         """The assessment that would follow a change to this price."""
+        if own := self.goal.assess(state):
+            return own
         assessor = Assessor(
             self.pool, self._rule, self.sampler, state.spec.changed({"gamma": gamma, "prices": None})
         )

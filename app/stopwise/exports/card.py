@@ -20,8 +20,8 @@ class Card(msgspec.Struct, frozen=True):
     human_labels: int
     unnameable: int
     mistake_weights: dict[str, dict[str, float]] | None
-    expected_error: dict[str, float]
-    """The queue's estimate: `mean`, and the `low` and `high` ends of a 90% interval."""
+    expected_error: dict[str, float] | None
+    """The queue's estimate: `mean`, and the `low` and `high` ends of a 90% interval. A search has none."""
     audit: dict[str, Any] | None = None
     """The fields of the model's `Audit`, if it has one."""
     per_class: list[dict[str, Any]] = []
@@ -29,14 +29,16 @@ class Card(msgspec.Struct, frozen=True):
     stopwise: str = msgspec.field(default_factory=lambda: version("stopwise"))
 
     def text(self) -> str:
-        error, labels = self.expected_error, sum(self.class_counts.values())
+        labels, expected = sum(self.class_counts.values()), "not estimated, as the labels are from a search"
+        if error := self.expected_error:
+            expected = f"{error['mean']:.1%} (90% interval {error['low']:.1%} to {error['high']:.1%})"
         lines = [
             f"Model of the queue {self.queue}, made by Stopwise {self.stopwise}",
             "",
             f"Data set:        {self.dataset} ({self.kind})",
             f"Learner:         {self.learner}",
             f"Trained on:      {labels:,} labels, {self.human_labels:,} of them given in the queue",
-            f"Expected error:  {error['mean']:.1%} (90% interval {error['low']:.1%} to {error['high']:.1%})",
+            f"Expected error:  {expected}",
             *self._audit_lines(),
             f"Mistake weights: {json.dumps(self.mistake_weights) if self.mistake_weights else 'all 1'}",
             "",

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stopwise.contract.queues import Source
+from stopwise.core.goal import Unread
 from stopwise.core.learning import NO_LABEL
 from stopwise.core.pool import Floats, Indices, Pool
 from stopwise.core.row_labels import HUMAN, MODEL, SOURCES, RowLabels
@@ -15,10 +16,16 @@ from stopwise.queues.state import QueueState
 
 class PoolLabels:
     def __init__(
-        self, pool: Pool, state: QueueState, predictor: Predictor | None, final: tuple[Indices, Floats] | None
+        self,
+        pool: Pool,
+        state: QueueState,
+        predictor: Predictor | None,
+        final: tuple[Indices, Floats] | None,
+        unread: Unread | None = None,
     ) -> None:
         """A goal's `final` predictions take the place of the predictor's, which then only marks junk."""
         self._pool, self._predictor, self._final = pool, predictor, final
+        self._unread = unread
         self._labels = RowLabels.of(state)
         self._has_junk = bool(state.answers.counts[None])
 
@@ -37,6 +44,9 @@ class PoolLabels:
 
         by_model, features = source == MODEL, self._pool.features
         items, spread = np.unique(self._pool.duplicates[rows][by_model], return_inverse=True)
+        if self._unread:
+            found["rank"] = np.where(by_model, self._unread.ranks[rows], 0)
+            found["chance"] = np.where(by_model, self._unread.chances[rows].round(6), np.nan)
         if self._final:
             label[by_model], confidence = (column[rows][by_model] for column in self._final)
             found["confidence"][by_model] = confidence.round(6)

@@ -55,6 +55,8 @@ class Rows:
             label=self._classes.gather(found["label"]),
             source=pl.Series(SOURCES).gather(found["source"]),
         )
+        if "rank" in found:
+            frame = frame.with_columns(pl.col("rank").replace(0, None), pl.col("chance").fill_nan(None))
         if self._layout:
             table = self._labels.probabilities(rows, found["label"], found["confidence"])
             frame = frame.hstack(probability_columns(table, self._names, self._layout))

@@ -79,7 +79,13 @@ def settings_after_merge(spec: QueueSettings, old: str, new: str) -> dict[str, A
     texts = dict(spec.class_descriptions or {})
     if text := texts.pop(old, None):
         texts[new] = "\n".join(dict.fromkeys(filter(None, [texts.get(new), text])))[:MAX_DESCRIPTION]
-    return {"classes": classes, "class_descriptions": texts or None, "mistake_weights": weights or None}
+    goal = {key: rename(value) if key == "class" else value for key, value in spec.goal.model_dump().items()}
+    return {
+        "classes": classes,
+        "goal": goal,
+        "class_descriptions": texts or None,
+        "mistake_weights": weights or None,
+    }
 
 
 def _lookalike(name: str, classes: list[str]) -> str | None:

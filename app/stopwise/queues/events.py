@@ -218,6 +218,7 @@ class Certified(_Event, frozen=True):
     sampled: int
     tolerated: int
     kept: int
+    found: int | None = None
 
 
 class HeldOut(_Event, frozen=True):

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from stopwise.contract.goals import AnyGoal
 from stopwise.queues.events import Certified, HeldOut
 
 
@@ -80,4 +81,5 @@ class CertificateRecord:
     audits: int
     model: str | None
     reference: str
+    goal: AnyGoal
     end: End | None = None

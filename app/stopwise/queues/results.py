@@ -95,6 +95,10 @@ class Outlook(Struct, frozen=True):
     """Of the items, those whose class has not turned up yet; None if the rule does not count them."""
     audited: dict[str, dict[str, tuple[float, float, float]]] = {}
     """By class and figure, what an audit has measured: the mean, and the ends of a 90% interval."""
+    remaining: tuple[float, float, float] | None = None
+    """For a search, the unread items of its class: the mean, and the ends of a 90% interval."""
+    gamma: float | None = None
+    """For a search, what its miss cost makes a label's price in units of error."""
 
     def at(self, now: CurvePoint) -> "Outlook":
         """The same gains from another estimate. Earlier models move with it, and none is better."""

@@ -209,6 +209,8 @@ class QueueState(AnswerState):
             self._note(Input.SETTINGS)
         if self.machines.heeded(self.spec).keys() != self.machines.heeded(before).keys():
             self._teach()
+        if self.spec.goal != before.goal:
+            self._note(Input.GOAL)
         if self.spec.classes != before.classes:
             self._edit(Input.CLASSES, Input.SPLIT)
         elif self.spec.label_price != before.label_price:
@@ -241,13 +243,15 @@ class QueueState(AnswerState):
         elif self.audit:
             self.audit.rename(old, new)
         elif self.certificate:
-            self.certificate.log_length = self.head
+            self.certificate.log_length, self.certificate.goal = self.head, self.spec.goal
 
     def _certify(self, figures: events.Certified) -> None:
         number, model = len(self.certificates) + 1, self.last_snapshot.model if self.last_snapshot else None
         reference = self.answers.panel.statement
         self.certificates.append(
-            CertificateRecord(number, self.head, self.head, figures, len(self.snapshots), model, reference)
+            CertificateRecord(
+                number, self.head, self.head, figures, len(self.snapshots), model, reference, self.spec.goal
+            )
         )
         self._note(Input.SAMPLE)
 

@@ -29,7 +29,7 @@ def dismissal(state: QueueState, assessment: Assessment | None, annotator: str) 
 
 def gain_per_label(state: QueueState, assessment: Assessment | None) -> float | None:
     """The drop in error that the next labels are each expected to bring; None if no price is weighed."""
-    if not assessment or state.spec.stopping == "never" or not state.spec.goal.stops_on_price:
+    if not assessment or state.spec.stopping == "never" or not state.spec.goal.needs_price:
         return None
     outlook = assessment.outlook
     return outlook.gain / max(outlook.horizon + outlook.refusals, 1)

@@ -22,6 +22,7 @@ class Input(StrEnum):
     SPLIT = "A class was added, so earlier answers may be out of date."
     POOL = "Items were added."
     SETTINGS = "The settings changed."
+    GOAL = "The goal changed."
     SAMPLE = "An audit or a certificate began or ended."
     MACHINES = "A machine answered."
     TEACHING = "The machines' answers that the model learns from changed."
@@ -41,7 +42,7 @@ MODEL: Inputs = (Input.TRAINING, Input.CLASSES, Input.POOL)
 CONSENSUS: Inputs = (Input.VOTES, Input.CLASSES, Input.PANEL)
 SNAPSHOT: Inputs = (Input.SPLIT, Input.POOL, Input.PANEL)
 AUDIT: Inputs = (*SNAPSHOT, Input.TRAINING)
-CERTIFICATE: Inputs = (*SNAPSHOT, Input.LABELS)
+CERTIFICATE: Inputs = (*SNAPSHOT, Input.LABELS, Input.GOAL)
 
 
 class Versions:

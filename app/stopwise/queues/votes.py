@@ -69,7 +69,7 @@ class Panel:
         return cls(
             size=_AUTO_PANEL if spec.answers_per_item == "auto" else spec.answers_per_item,
             is_auto=spec.answers_per_item == "auto",
-            is_strict=not spec.goal.stops_on_price,
+            is_strict=not spec.goal.needs_price,
             trusted=frozenset(name for name, each in people.items() if each.trusted),
             excluded=frozenset(name for name, each in people.items() if each.excluded),
             split=split,

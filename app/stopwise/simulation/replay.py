@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 
@@ -92,12 +92,14 @@ def replay(
     followers: Sequence[Follower] = (),
     enough: float = math.inf,
     machines: Sequence[Suggestions] = (),
+    until: Callable[[QueueState], bool] = lambda state: False,
 ) -> Run:
     """Label until the queue stops. A method given as a class takes the place of the name in `spec`.
 
     To score many rules and prices on one run, use `stopping="never"` with a budget. Either pass `followers`,
     or log the rules' `gauges` and call `Run.stop_of` afterwards. Past `enough` labels, the run is paused
-    as soon as every follower has stopped. `machines` answer when asked, and `spec` must list them.
+    as soon as every follower has stopped, or `until` says so. `machines` answer when asked, and `spec` must
+    list them.
     """
     conditions = conditions or Conditions()
     engine = Engine(
@@ -125,7 +127,7 @@ def replay(
             dispatcher.record(Changed(0, {"classes": [*state.spec.classes, answer]}))
         dispatcher.record(Answered(0, lease.item, lease.annotator, state.revision(lease.item), answer))
         idle.append(lease.annotator)
-        if state.paid >= enough and not any(follower.is_running for follower in followers):
+        if until(state) or (state.paid >= enough and not any(follower.is_running for follower in followers)):
             dispatcher.record(Paused(0, True))
     assert isinstance(step, Stop), step
     training = workers.train()

@@ -61,6 +61,16 @@ class Settings(BaseModel):
     """Rounds that obsv looks ahead."""
     mistake_weights: dict[str, dict[str, float]] | None = None
     """{true class: {predicted class: weight}}: how many ordinary errors a mistake counts as."""
+    find: str | None = None
+    """Search for the items of this class, in place of training a model."""
+    miss_cost: Annotated[list[Annotated[float, Field(gt=0, le=1e15)]], BeforeValidator(_listed)] = []
+    """With find, how many labels one missed item is worth. By default 20, 100 and 500."""
+    recall: float | None = None
+    """With find, the share of the class to certify, in place of a miss cost."""
+    confidence: float = 0.95
+    """That the recall holds."""
+    describe: str | None = None
+    """With find, a description of the class to start from."""
 
 
 def checked(model: type[Checked], values: dict[str, Any]) -> Checked:

@@ -14,7 +14,7 @@ from stopwise.core import methods
 from stopwise.core.pool import Pool
 from stopwise.errors import InvalidInput
 from stopwise.features.cores import cores
-from stopwise.simulation import summary
+from stopwise.simulation import search, summary
 from stopwise.simulation.data import Data, class_counts, read
 from stopwise.simulation.parallel import in_parallel
 from stopwise.simulation.replay import Conditions
@@ -26,6 +26,7 @@ from stopwise.simulation.task import Task
 from stopwise.simulation.trial import Job, Trials
 
 _QUEUE_SETTINGS = {"budget", "max_lag", "observations", "look_ahead", "mistake_weights"}
+_FOR_SEARCHES = {"miss_cost", "recall", "confidence", "describe"}
 
 
 class Simulation(Summary, frozen=True):
@@ -40,7 +41,7 @@ class Simulation(Summary, frozen=True):
 
 def simulate(
     data: Data, *, workers: int | None = None, progress: bool | None = None, **options: Any
-) -> Simulation:
+) -> Simulation | search.SearchSimulation:
     """Replay labelled data: a file, or `(X, y)`. Options are the fields of `Settings` and `ReadOptions`.
 
     `gamma`, `learner`, `sampling` and `stopping` each take one value or a list. A method is a name or a
@@ -50,6 +51,8 @@ def simulate(
         ReadOptions, {name: options.pop(name) for name in ReadOptions.model_fields & options.keys()}
     )
     settings = checked(Settings, options)
+    if settings.find is None and (stray := sorted(_FOR_SEARCHES & settings.model_fields_set)):
+        raise InvalidInput("invalid_setting", f"{stray[0]}: it needs find, the class to search for.")
     if workers is not None and workers < 1:
         raise InvalidInput("invalid_setting", f"workers: Input should be at least 1, not {workers}.")
     learners, samplers = _named("learners", settings.learner), _named("sampling", settings.sampling)
@@ -57,6 +60,8 @@ def simulate(
 
     quiet = None if progress is None else not progress
     labelled, notes = read(data, reading, quiet)
+    if settings.find is not None:
+        return search.simulate(data, labelled, notes, settings, workers, quiet)
     classes = class_counts(labelled, settings.folds or 2)
     queue = {"dataset": "simulation", "classes": list(classes), "stopping": "never"}
     spec = checked(QueueSpec, queue | settings.model_dump(include=_QUEUE_SETTINGS))

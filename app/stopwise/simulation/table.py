@@ -76,11 +76,15 @@ def notes(simulation: Summary) -> list[str]:
 
 def as_text(simulation: Summary) -> str:
     outcomes = shown(simulation)
-    rows = [list(HEADINGS), *map(cells, outcomes)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    aligns = ["<" if at < TEXT_COLUMNS else ">" for at in range(len(widths))]
-    lines = ["  ".join(map("{:{}{}}".format, row, aligns, widths)).rstrip() for row in rows]
+    lines = aligned([list(HEADINGS), *map(cells, outcomes)], TEXT_COLUMNS)
     for at in range(len(outcomes) - 1, 0, -1):
         if outcomes[at].gamma != outcomes[at - 1].gamma:
             lines.insert(at + 1, "")
     return "\n".join([f"{simulation.data}: {description(simulation)}", "", *lines, "", *notes(simulation)])
+
+
+def aligned(rows: list[list[str]], texts: int) -> list[str]:
+    """The first `texts` columns to the left, and the numbers to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    aligns = ["<" if at < texts else ">" for at in range(len(widths))]
+    return ["  ".join(map("{:{}{}}".format, row, aligns, widths)).rstrip() for row in rows]

@@ -84,6 +84,9 @@ class Workers:
                 follower.measure(training)
 
     def _assess(self) -> None:
+        if own := self.engine.goal.assess(self.dispatcher.state):
+            self.dispatcher.assessment = own
+            return
         # The outlook is only for display and costs more than the decision, so the first one stays.
         dispatcher, state, assessor = self.dispatcher, self.dispatcher.state, self.engine.assessor
         assert dispatcher.assessment

@@ -52,7 +52,7 @@ def _order(state: QueueState, training: Training, name: str) -> MachineOrder:
         sample = state.audit.sample
         return _listed(unasked(np.array([*sample.predictions, *sample.answered])), "not_worth_it")
     left = unasked(training.order)
-    if not len(left) or not price or (spec.goal.stops_on_price and not spec.label_price):
+    if not len(left) or not price or (spec.goal.needs_price and not spec.label_price):
         return _listed(left, "pool_exhausted")
 
     trust, labelled = Trust.of(answers, training.items, training.labels), unasked(training.items)
@@ -65,7 +65,7 @@ def _order(state: QueueState, training: Training, name: str) -> MachineOrder:
         trial = left[~np.isin(left, labelled)][: max(on_trial, 0)]
         return _listed(np.append(labelled, trial)[:room], "needs_people")
 
-    if spec.goal.stops_on_price:
+    if spec.goal.needs_price:
         wanted = _for_the_model(state, training, name)
         left = _instructive(training, left)
     else:

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from stopwise.contract import spec as shapes
+from stopwise.contract import goals as shapes
 from stopwise.contract.certificates import Certification
-from stopwise.core.goal import Goal, Step
+from stopwise.contract.spec import QueueSettings
+from stopwise.core.goal import Goal, Step, certification_of
 from stopwise.core.learning import NO_LABEL, Training
 from stopwise.core.pool import Floats, Indices
 from stopwise.core.row_labels import MODEL, RowLabels
@@ -26,12 +27,10 @@ if TYPE_CHECKING:
 class DatasetGoal(Goal):
     labels_the_pool = True
 
-    def __init__(self, limit: shapes.DatasetGoal) -> None:
-        self._limit = limit
-
-    def check(self, items: int) -> None:
-        share = self._limit.max_error
-        if not self._limit.allowed_errors(items):
+    def check(self, spec: QueueSettings, items: int) -> None:
+        assert isinstance(spec.goal, shapes.DatasetGoal)
+        share = spec.goal.max_error
+        if not spec.goal.allowed_errors(items):
             raise InvalidInput(
                 "pool_too_small",
                 f"A max_error of {share:g} allows no mistake among {items} items, so people would "
@@ -46,16 +45,7 @@ class DatasetGoal(Goal):
         raise Conflict("nothing_to_audit", "An audit needs a queue whose goal is the model.")
 
     def certification(self, dispatcher: Dispatcher) -> Certification:
-        state, progress = dispatcher.state, dispatcher.plan.progress if dispatcher.plan else None
-        audits = len(state.snapshots)
-        if state.certificate:
-            return Certification(phase="certified", labels_to_go=0, audits=audits)
-        if not progress or progress.phase == "certified":
-            return Certification(
-                phase="labelling" if state.snapshot else "training", labels_to_go=None, audits=audits
-            )
-        to_go = int(max(min(progress.labels_to_go, state.budget_left), 0))
-        return Certification(phase=progress.phase, labels_to_go=to_go, audits=audits)
+        return certification_of(dispatcher, "training")
 
     def final_predictions(self, state: QueueState) -> tuple[Indices, Floats] | None:
         """A certificate is about the frozen labels."""
@@ -74,4 +64,4 @@ class DatasetGoal(Goal):
     def _steps(self) -> "Steps":
         from stopwise.goals.dataset.steps import Steps
 
-        return Steps(self._limit)
+        return Steps()

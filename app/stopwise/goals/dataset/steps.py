@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stopwise.contract.certificates import Phase
-from stopwise.contract.spec import DatasetGoal
+from stopwise.contract.goals import DatasetGoal
 from stopwise.core import planner
 from stopwise.core.goal import Step
 from stopwise.core.learning import Training, predict
@@ -27,12 +27,12 @@ _SECOND_AUDIT_MARGIN = 1.25
 
 
 class Steps:
-    def __init__(self, limit: DatasetGoal) -> None:
-        self._limit = limit
+    def __init__(self) -> None:
         self._doubt = Doubt()
 
     def next(self, state: QueueState, training: Training, sampler: Sampler, now: float) -> Step:
-        return _Choice(state, training, sampler, RowLabels.of(state), self._doubt).best(self._limit, now)
+        assert isinstance(state.spec.goal, DatasetGoal)
+        return _Choice(state, training, sampler, RowLabels.of(state), self._doubt).best(state.spec.goal, now)
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,9 @@ class _Choice:
 
     def best(self, limit: DatasetGoal, now: float) -> Step:
         state, labels, trained_on = self.state, self.labels, len(self.training.items)
-        audit = AuditState.of(state, state.snapshot, labels) if state.snapshot else None
+        audit = (
+            AuditState.of(state, state.snapshot, labels) if state.snapshot and _meets(state, limit) else None
+        )
         if audit and not len(audit.untrusted):
             if state.certificate:
                 return self._plan(audit.untrusted, "certified", 0)
@@ -160,3 +162,11 @@ class _Choice:
         for at, code, sure in zip(places.tolist(), codes.tolist(), confidence.tolist(), strict=True):
             picks[at] = Pick(picks[at].item, names[code], round(sure, 6), is_check=True)
         return picks
+
+
+def _meets(state: QueueState, limit: DatasetGoal) -> bool:
+    """Whether the snapshot's guarantee is enough, as the limit may have been tightened since."""
+    assert state.snapshot
+    risk = bound.risk_of_audit(len(state.snapshots) - 1, limit.confidence)
+    is_sure = sum(stage.risk for stage in state.snapshot.stages) <= risk * (1 + 1e-9)
+    return is_sure and state.snapshot.allowed <= limit.allowed_errors(state.known.size)

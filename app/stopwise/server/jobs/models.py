@@ -23,8 +23,9 @@ def model_writer(context: TrainingContext) -> Callable[[IO[bytes]], None]:
     if not found:
         raise log.QueueGone
     counts = np.bincount(training.labels, minlength=training.classes).tolist()
-    outlook = context.engine.assess(state).outlook
-    error, per_class = outlook.now, class_figures.of_model(spec, confusion_of(state, training), outlook)
+    # A search's figures are about its finds, and its labels say little of a model's error.
+    outlook = None if spec.goal.kind == "find" else context.engine.assess(state).outlook
+    per_class = class_figures.of_model(spec, confusion_of(state, training), outlook) if outlook else []
     card = Card(
         queue=found[0].name,
         dataset=spec.dataset,
@@ -34,7 +35,9 @@ def model_writer(context: TrainingContext) -> Callable[[IO[bytes]], None]:
         human_labels=int(np.isin(training.items, list(state.labels.keys() - state.held_out)).sum()),
         unnameable=len(training.refused),
         mistake_weights=spec.mistake_weights,
-        expected_error={"mean": error.mean, "low": error.low, "high": error.high},
+        expected_error={"mean": outlook.now.mean, "low": outlook.now.low, "high": outlook.now.high}
+        if outlook
+        else None,
         per_class=[figures.model_dump() for figures in per_class],
         audit=findings(state.audit, CONFIDENCE).model_dump(mode="json") if state.audit else None,
     )

@@ -25,7 +25,8 @@ def retrain(contexts: TrainingContexts, claim: Claim) -> None:
 def _publish(context: TrainingContext, claim: Claim, plan: Plan) -> None:
     plan = replace(plan, sources=count_sources(context.state))
     measured = context.engine.measure(context.state, time.time())
-    plan = replace(plan, confusion=context.confusions.current(context.state, plan, measured))
+    if context.state.spec.goal.kind != "find":
+        plan = replace(plan, confusion=context.confusions.current(context.state, plan, measured))
     with context.app.database.write() as connection:
         log.publish(connection, context.id, plan)
         if measured:

@@ -8,6 +8,7 @@ import numpy as np
 
 from stopwise.contract import queues as shapes
 from stopwise.contract.figures import Interval
+from stopwise.goals import goal_of
 from stopwise.queues.dispatch import Dispatcher
 from stopwise.queues.results import Assessment, CurvePoint, Outlook
 from stopwise.queues.state import QueueState
@@ -18,7 +19,7 @@ def of(dispatcher: Dispatcher, distinct: int, assessment: Assessment, gamma: flo
     dispatcher, outlook, now = replace(dispatcher, assessment=assessment), assessment.outlook, time.time()
     stop = dispatcher.stop(now)
     return shapes.Forecast(
-        gamma=gamma,
+        gamma=gamma if outlook.gamma is None else outlook.gamma,
         would_stop=dispatcher.stop_once_resumed(now) is not None,
         stop_reason=stop.reason if stop else None,
         expected_error=interval(outlook.now),
@@ -32,7 +33,7 @@ def of(dispatcher: Dispatcher, distinct: int, assessment: Assessment, gamma: flo
 def labels_to_go(dispatcher: Dispatcher, distinct: int) -> shapes.LabelsToGo | None:
     """For a paused queue, once it is resumed."""
     state, assessment = dispatcher.state, dispatcher.assessment
-    if not assessment or not state.spec.goal.stops_on_price:
+    if not assessment or goal_of(state.spec).certification(dispatcher):
         return None
     room, owed = _room(state, distinct), len(state.owed)
     if dispatcher.stop_once_resumed(time.time()):
@@ -53,7 +54,7 @@ def interval(point: CurvePoint) -> Interval:
 
 
 def gain(outlook: Outlook, gamma: float) -> shapes.Gain:
-    price = (outlook.horizon + outlook.refusals) * gamma
+    price = (outlook.horizon + outlook.refusals) * (gamma if outlook.gamma is None else outlook.gamma)
     return shapes.Gain(labels=outlook.horizon, expected=outlook.gain, refusals=outlook.refusals, price=price)
 
 

@@ -3,6 +3,7 @@
 import time
 from uuid import uuid4
 
+from stopwise.contract.goals import changed_goal
 from stopwise.contract.queues import ImportResult, LabelImport, QueueChange
 from stopwise.contract.spec import QueueSpec
 from stopwise.core import methods
@@ -46,10 +47,10 @@ def create(app: AppContext, name: str, spec: QueueSpec) -> bool:
         methods.check_needs(methods.needs(spec.learner), Manifest.read(upload.manifest).extras)
         if not spec.force:
             known_labels.refuse_answer_columns(spec, dataset.report)
-        goal_of(spec).check(dataset.items or 0)
         found = known_labels.further_classes(spec, dataset.report)
         known_labels.check_suggestions(spec, dataset.report, [*spec.classes, *found])
         check_descriptions(spec.changed({"classes": [*spec.classes, *found]}))
+        goal_of(spec).check(spec.changed({"classes": [*spec.classes, *found]}), dataset.items or 0)
         if found:
             log.append(connection, queue_id, [Changed(now, {"classes": [*spec.classes, *found]})])
     app.wake_queue_jobs()
@@ -62,7 +63,11 @@ def change(session: QueueSession, wanted: QueueChange) -> None:
         settings = {"gamma": None, "prices": None} | settings
 
     def command(dispatcher: Dispatcher) -> None:
-        commands.change(dispatcher, settings, time.time())
+        state, changes = dispatcher.state, dict(settings)
+        if "goal" in settings:
+            changes["goal"] = changed_goal(state.spec.goal, settings["goal"] or {})
+            goal_of(state.spec).check(state.spec.changed(changes), state.known.size)
+        commands.change(dispatcher, changes, time.time())
         if wanted.paused is not None:
             commands.pause(dispatcher, wanted.paused, time.time())
 

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from stopwise.contract import queues as shapes
+from stopwise.contract.goals import FindGoal
 from stopwise.contract.queues import StopReason
 from stopwise.goals import goal_of
 from stopwise.queues.answers import Answers
@@ -28,6 +29,11 @@ _WHY: dict[StopReason, str] = {
     "pool_exhausted": "No item is left to ask about.",
     "certified": "The data set is labelled to the accuracy that was asked for.",
     "paused": "The queue is paused. Resume it to go on.",
+}
+_WHY_SEARCH: dict[StopReason, str] = {
+    "not_worth_it": "More labels are expected to cost more than the finds they would bring. "
+    "Raise miss_cost to go on.",
+    "certified": "The search has the recall that was asked for.",
 }
 
 
@@ -64,7 +70,10 @@ def stop(dispatcher: Dispatcher, reason: StopReason, *, sees_prices: bool = True
     unseen = [name for name in dispatcher.state.spec.classes if not counts[name]]
     warning = f" No label has shown: {', '.join(unseen[:10])}." if unseen and reason != "paused" else ""
     figures = _figures(dispatcher, sees_prices)
-    return shapes.Stop(reason=reason, detail=_WHY[reason] + warning, unseen_classes=unseen, **figures)
+    why = _WHY[reason]
+    if isinstance(goal := dispatcher.state.spec.goal, FindGoal):
+        why, warning = _WHY_SEARCH.get(reason, why), f" Found: {counts[goal.name]:,} of {goal.name!r}."
+    return shapes.Stop(reason=reason, detail=why + warning, unseen_classes=unseen, **figures)
 
 
 def _status(
@@ -106,12 +115,16 @@ def _progress(audit: AuditRecord) -> shapes.AuditProgress:
 def _figures(dispatcher: Dispatcher, sees_prices: bool) -> dict[str, Any]:
     state, spec = dispatcher.state, dispatcher.state.spec
     outlook = dispatcher.assessment.outlook if dispatcher.assessment else None
+    goal = goal_of(spec)
+    finds = goal.finds(dispatcher)
     blind = 1 - 1 / max(len(spec.classes), 2)
     figures = {
         "labels": len(state.labels),
         "lag": dispatcher.lag,
         "expected_error": forecast.interval(outlook.now if outlook else CurvePoint(0, blind, 0, 1)),
-        "per_class": goal_of(spec).per_class(dispatcher),
+        "per_class": goal.per_class(dispatcher),
+        "found": finds and finds.found,
+        "remaining": finds and finds.remaining,
         "unseen_share": outlook.unseen_share if outlook else None,
     }
     if not sees_prices:

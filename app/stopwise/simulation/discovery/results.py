@@ -9,6 +9,7 @@ from scipy.stats import ttest_rel
 
 from stopwise.simulation.discovery.scenario import Scenario
 from stopwise.simulation.discovery.trace import Trace
+from stopwise.simulation.table import aligned
 
 MOST_CLASSES = 0.9
 HEADINGS = (
@@ -86,9 +87,7 @@ class Findings:
         return msgspec.json.encode(parts).decode()
 
     def __str__(self) -> str:
-        rows = [HEADINGS, *(outcome.cells() for outcome in self.outcomes)]
-        first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-        lines = ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
+        lines = aligned([list(HEADINGS), *(outcome.cells() for outcome in self.outcomes)], 1)
         return "\n".join([f"{self.data}: {self.description}", "", *lines, "", *NOTES])
 
 

@@ -12,6 +12,7 @@ from stopwise.exports.originals import Originals, identifiers
 from stopwise.exports.predictor import Predictor
 from stopwise.exports.probabilities import Layout
 from stopwise.exports.rows import Rows
+from stopwise.goals import goal_of
 from stopwise.queues.state import QueueState
 from stopwise.server.jobs.context import TrainingContext
 from stopwise.server.jobs.tasks._download import publish
@@ -21,14 +22,19 @@ from stopwise.server.store.replica import Replica
 
 def run(context: TrainingContext, task_id: str, task: tasks.Export) -> dict[str, Any]:
     app, state = context.app, context.state
-    predictor = None if task.certificate else Predictor.of(with_machines(state, context.train()))
+    engine = context.engine
     if task.certificate:
         with app.database.read() as connection:
-            state = Replica(
-                connection, app.blobs, context.id, state.certificates[task.certificate - 1].log_length
-            ).state
-        predictor = _predictor_then(context, state) if task.probabilities else None
-    labels = PoolLabels(context.pool, state, predictor, context.engine.goal.final_predictions(state))
+            length = state.certificates[task.certificate - 1].log_length
+            state = Replica(connection, app.blobs, context.id, length).state
+        engine = _engine_then(context, state)
+    unread, predictor = engine.goal.unread(state, partial(engine.train, state)), None
+    if not task.certificate:
+        predictor = Predictor.of(with_machines(state, engine.train(state)))
+    elif task.probabilities:
+        predictor = replace(Predictor.of(engine.train(state)), junk=None)
+    final = (unread.codes, unread.confidence) if unread else engine.goal.final_predictions(state)
+    labels = PoolLabels(context.pool, state, predictor, final, unread)
     items = context.manifest.open_items(app.blobs)
     with app.database.read() as connection:
         reports = [
@@ -53,9 +59,8 @@ def run(context: TrainingContext, task_id: str, task: tasks.Export) -> dict[str,
     return publish(app, task_id, lambda file: write(rows, file))
 
 
-def _predictor_then(context: TrainingContext, state: QueueState) -> Predictor:
-    """Of the items, labels and classes of an earlier state."""
+def _engine_then(context: TrainingContext, state: QueueState) -> Engine:
+    """For the items and settings of an earlier state."""
     pool, size = context.pool, state.known.size
     pool = replace(pool, duplicates=pool.duplicates[:size], known=pool.known[:size])
-    training = Engine(pool, state.spec, context.engine.goal).train(state)
-    return Predictor(training.model, training.metric, None)
+    return Engine(pool, state.spec, goal_of(state.spec))
