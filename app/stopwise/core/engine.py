@@ -96,9 +96,13 @@ class Engine:
         return Assessor(self.pool, self._rule, self.sampler)
 
     @cached_property
+    def learner(self) -> Learner:
+        make: MakeLearner = self._given_learner or methods.load("learners", self._spec.learner)
+        return make(self.pool.features, self._spec.seed)
+
+    @cached_property
     def _trainer(self) -> Trainer:
-        make, seed = self._given_learner or methods.load("learners", self._spec.learner), self._spec.seed
-        return Trainer(self.pool, make(self.pool.features, seed), seed)
+        return Trainer(self.pool, self.learner, self._spec.seed)
 
     @cached_property
     def _rule(self) -> type[StopRule]:

@@ -23,7 +23,9 @@ class Trainer:
 
     def train(self, state: QueueState) -> Training:
         """The model of every current label; the same object as last time if none has changed."""
-        if not self._training or state.versions.outdated(self._seen, versions.REPLAY):
+        if not self._training or state.versions.outdated(
+            self._seen, (*versions.REPLAY, versions.Input.WEIGHTS)
+        ):
             self._restart(state)
         elif not state.versions.outdated(self._seen, versions.MODEL):
             return self._training

@@ -5,6 +5,7 @@ from math import isnan
 
 from msgspec.structs import replace
 
+from stopwise.consensus.weigher import Weigher
 from stopwise.core.engine import Engine
 from stopwise.core.learning import Training
 from stopwise.queues import machine_commands, versions
@@ -32,6 +33,7 @@ class Workers:
         self.dispatcher = Dispatcher(state, assessment=engine.assess(state))
         self.errors: dict[int, float] = {}
         """Test error by labels paid for, at each refit."""
+        self._weigher = Weigher(engine)
         self._holdout = holdout
         self._scored: tuple[int, int] | None = None
         self._followers = followers
@@ -42,6 +44,9 @@ class Workers:
         if isinstance(step, Leased | Stop):
             return step
         self.retrain(now)
+        if self.dispatcher.state.spec.annotators or self.dispatcher.state.takes_votes:
+            # Whose answers pay, and which second opinions do, is read off the outlook.
+            self.dispatcher.assessment = self.engine.assess(self.dispatcher.state)
         self._assess()
         return self.dispatcher.next(annotator, now)
 
@@ -65,6 +70,8 @@ class Workers:
 
     def train(self) -> Training:
         state = self.dispatcher.state
+        if state.needs_weighing:
+            self.dispatcher.record(self._weigher.weigh(state, 0))
         training = self.engine.train(state)
         if self._holdout and self._scored != (scored := (state.paid, state.versions.last(Input.TEACHING))):
             self._scored = scored
@@ -87,7 +94,7 @@ class Workers:
         if own := self.engine.goal.assess(self.dispatcher.state):
             self.dispatcher.assessment = own
             return
-        # The outlook is only for display and costs more than the decision, so the first one stays.
+        # The outlook costs more than the decision, so the last one stays.
         dispatcher, state, assessor = self.dispatcher, self.dispatcher.state, self.engine.assessor
         assert dispatcher.assessment
         stopped_at = assessor.advance(state)

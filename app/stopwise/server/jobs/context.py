@@ -4,13 +4,14 @@ import gc
 import time
 from dataclasses import replace
 
+from stopwise.consensus.weigher import Weigher
 from stopwise.core.engine import Engine
 from stopwise.core.learning import Training
 from stopwise.features.dataset import Encoder
 from stopwise.features.text.encoding import text_features
 from stopwise.goals import goal_of
 from stopwise.queues.events import Event
-from stopwise.queues.versions import Inputs
+from stopwise.queues.versions import SETUP, Inputs
 from stopwise.server.jobs.confusions import Confusions
 from stopwise.server.store import job_queue, log, queues
 from stopwise.server.store.context import AppContext
@@ -50,6 +51,16 @@ class TrainingContext:
     def train(self) -> Training:
         return self.engine.train(self.state)
 
+    def weigh(self) -> None:
+        """Log the consensus, if answers have come since the last. Answers that come meanwhile do no harm."""
+        is_logged = False
+        while self.state.needs_weighing and not is_logged:
+            weighed = self._weigher.weigh(self.state, time.time())
+            with self.app.database.write() as connection:
+                is_logged = self.append_if_current(connection, weighed, SETUP)
+            self.app.wake_queue_jobs()
+            self.catch_up()
+
     def append_if_current(self, connection: Connection, event: Event, inputs: Inputs) -> bool:
         """Log what was made from the state, unless one of its inputs has changed meanwhile."""
         seen = self.state.head
@@ -67,6 +78,7 @@ class TrainingContext:
         pool = self.manifest.open_pool(self.app.blobs)
         self.pool = replace(pool, features=replace(pool.features, of_texts=text_features(self.encoder)))
         self.engine = Engine(self.pool, self.state.spec, goal_of(self.state.spec))
+        self._weigher = Weigher(self.engine)
         self.confusions = Confusions(self.engine)
 
 

@@ -15,6 +15,7 @@ from stopwise.server.store.job_queue import Claim
 
 def retrain(contexts: TrainingContexts, claim: Claim) -> None:
     context = contexts.get(claim.subject)
+    context.weigh()
     step = context.engine.next_step(context.state, time.time())
     if isinstance(step, Plan):
         _publish(context, claim, step)

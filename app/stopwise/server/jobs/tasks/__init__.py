@@ -17,7 +17,9 @@ def perform(contexts: TrainingContexts, claim: Claim) -> None:
         return _publish(contexts.app, claim, {})
     # By name, so that a worker pays only for the imports of the tasks that it runs.
     run = import_module(f"{__name__}.{row.task.kind}").run
-    return _publish(contexts.app, claim, run(contexts.get(row.queue_id), claim.subject, row.task))
+    context = contexts.get(row.queue_id)
+    context.weigh()
+    return _publish(contexts.app, claim, run(context, claim.subject, row.task))
 
 
 def give_up(app: AppContext, claim: Claim, error: StopwiseError) -> None:

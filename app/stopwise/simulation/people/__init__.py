@@ -1,0 +1,1 @@
+"""Simulations with several people: unequal annotators, or a replay of recorded votes."""

@@ -1,0 +1,1 @@
+"""Several people: the consensus, what `auto` buys, a random answerer, and the speed of the loop."""
