@@ -46,9 +46,7 @@ def active_lab(crowd, seed, peers):
 
 
 def report(crowds, peers, seeds):
-    print(
-        "| Set | Majority of 5 | `auto`, half the answers | ActiveLab, 2 | `auto`, 1.6 | ActiveLab, 3 | `auto`, 2.4 |"
-    )
+    print("| Set | Majority of 5 | auto half | ActiveLab 2 | auto 1.6 | ActiveLab 3 | auto 2.4 |")
     print("|---|---|---|---|---|---|---|")
     for name, crowd in crowds.items():
         rows = []

@@ -121,7 +121,7 @@ def _independence(votes: Votes, log_prior: Floats, evidence: Floats) -> Floats:
     def chances(alike: float) -> Floats:
         worth = 1 / (1 + alike * more[votes.items])
         foreseen: Floats = softmax(log_prior[votes.items] + rest * worth) * np.exp(evidence)
-        return foreseen.sum(axis=1)
+        return np.asarray(foreseen.sum(axis=1))
 
     return 1 / (1 + _likeliest(_ALIKE, chances) * more)
 
