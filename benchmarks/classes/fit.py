@@ -12,10 +12,10 @@ from benchmarks.defaults.setups import _rare
 from stopwise.core.class_figures.estimate import estimate
 from stopwise.core.class_figures.widths import WEIGHTS, angle, reach, signals
 
-SEEDS = {"defaults": 3, "random": 1, "weights": 1, "adaboost": 1}
+SEEDS = {"defaults": 4, "random": 1, "weights": 1, "imported": 1, "adaboost": 1}
 _THINNED = ["banana", "chess", "fars", "magic", "marketing", "penbased", "satimage"]
 """Also with one class thinned to 2% of the rows."""
-_TAILS = (0.04, 0.055, 0.05)
+_TAILS = (0.04, 0.05, 0.045)
 """By figure, the share that may lie beyond each end. On tables left out, each comes to about 5%."""
 _LEAK = 0.2
 """An end beyond 0 or 1 costs a little, or nothing would pull it back."""
