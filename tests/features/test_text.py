@@ -10,6 +10,7 @@ from stopwise.contract.datasets import ReadOptions
 from stopwise.errors import Conflict, InvalidInput, Unavailable
 from stopwise.features.dataset import Context, Encoder
 from stopwise.features.reading import encode, prepare
+from stopwise.features.text.language import MULTILINGUAL_MODEL
 from stopwise.features.text.sentences import DEFAULT_MODEL, load_encoder, new_recipe
 
 WORDS = ["[UNK]", "[CLS]", "the", "cat", "dog", "sat", "ran", "on", "a", "mat", "bank", "card", "lost", "my"]
@@ -179,3 +180,16 @@ def test_the_end_of_a_long_text_counts_but_not_for_an_older_data_set(weights, sa
     old = {name: value for name, value in encoder.recipe["text"].items() if name in ("model", "weights")}
     first, second = encode(file, "", Encoder(encoder.recipe | {"text": old}, encoder.arrays))[1].matrix
     np.testing.assert_array_equal(first, second)
+
+
+def test_the_report_names_the_model(weights, saved, tmp_path):
+    (tmp_path / MULTILINGUAL_MODEL).symlink_to(tmp_path / DEFAULT_MODEL)
+    chinese = ["我的银行卡丢了", "猫坐在垫子上", "狗在跑"]
+    for texts, asked, model in [
+        (TEXTS, None, DEFAULT_MODEL),
+        (chinese, None, MULTILINGUAL_MODEL),
+        (chinese, DEFAULT_MODEL, DEFAULT_MODEL),
+    ]:
+        made = prepare(saved(text=texts), "", ReadOptions(text_column="text", model=asked))
+        assert made.encoder.recipe["text"]["model"] == model
+        assert f"embedded with {model}" in made.report.notes[-1]

@@ -14,7 +14,13 @@ from stopwise.errors import Conflict, InvalidInput, TooLarge
 from stopwise.features import roles, table_items
 from stopwise.features.columns import MOST_INDICATORS, fit, write
 from stopwise.features.dataset import Context, Encoder, Prepared
-from stopwise.features.text.encoding import check_choice, encode_texts, fit_texts, text_features
+from stopwise.features.text.encoding import (
+    MOST_CHARACTERS,
+    check_choice,
+    encode_texts,
+    fit_texts,
+    text_features,
+)
 from stopwise.intake.columns import Column, read_columns
 from stopwise.intake.files import read_table
 from stopwise.intake.folders import folder_labels
@@ -28,7 +34,6 @@ LARGEST = 1e30
 """Numbers are clipped here, which leaves room to add them up in float32."""
 _INDICATOR_VALUES = 200_000_000
 _TEXT_WIDTH = 512
-_LONG_TEXT = 1_000
 _TYPED = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 """Undoes a word processor's quotes and dashes."""
 _LEARNED = get_args(Learned)
@@ -75,10 +80,10 @@ def prepare_table(path: Path, filename: str, options: ReadOptions, context: Cont
         "columns": ordered,
     }
     _check_size(ordered, len(table))
-    encoder, embedded = Encoder(recipe), None
+    encoder, embedded, text_notes = Encoder(recipe), None, list[str]()
     if texts:
         joined = _joined(learned)
-        text_encoder = fit_texts(joined, options)
+        text_encoder, text_notes = fit_texts(joined, options)
         embedded = encode_texts(joined, text_encoder, context)
         encoder = Encoder(recipe | {"text": text_encoder.recipe}, text_encoder.arrays)
 
@@ -93,6 +98,7 @@ def prepare_table(path: Path, filename: str, options: ReadOptions, context: Cont
             *table.notes,
             *labels.notes,
             *roles.unused_ids(table, chosen),
+            *text_notes,
             *[_NO_FEATURES] * (not learned),
         ],
         duplicates=int(np.count_nonzero(duplicates != np.arange(len(duplicates)))),
@@ -180,8 +186,8 @@ def _describe(column: Column, spec: Spec, answers: list[str]) -> ColumnReport:
         notes.append(f"Clipped at {LARGEST:g}.")
     if len(spec.get("levels", ())) > max(spec.get("indicators", 0), 2):
         notes.append(f"Its {spec['indicators']} commonest values have a feature each; the rest share one.")
-    if column.kind == "text" and (long := (values.str.len_chars() > _LONG_TEXT).sum()):
-        notes.append(f"Texts over {_LONG_TEXT:,} characters, whose start counts most: {long:,}.")
+    if column.kind == "text" and (long := (values.str.len_chars() > MOST_CHARACTERS).sum()):
+        notes.append(f"Texts over {MOST_CHARACTERS:,} characters, whose end is not read: {long:,}.")
     gaps = values.null_count() if isinstance(values, pl.Series) else int(np.count_nonzero(np.isnan(values)))
     note = " ".join(filter(None, notes)) or None
     return ColumnReport(

@@ -27,16 +27,18 @@ def check_choice(options: ReadOptions) -> None:
         raise InvalidInput("bad_option", "features=tfidf uses no model. Leave out one of the two.")
 
 
-def fit_texts(texts: Sequence[str], options: ReadOptions) -> Encoder:
+def fit_texts(texts: Sequence[str], options: ReadOptions) -> tuple[Encoder, list[str]]:
+    """Also gives notes for the report."""
     from stopwise.features.text import tfidf
 
-    recipe = {"characters": MOST_CHARACTERS}
+    recipe, notes = {"characters": MOST_CHARACTERS}, []
     if options.features == "auto":
         from stopwise.features.text.language import choose_model
         from stopwise.features.text.sentences import new_recipe
 
-        recipe |= new_recipe(options.model or choose_model(texts)[0])
-    return Encoder(recipe, tfidf.fit(texts, _TFIDF_WIDTH[options.features]))
+        model, note = choose_model(texts, options.model)
+        recipe, notes = recipe | new_recipe(model), [note]
+    return Encoder(recipe, tfidf.fit(texts, _TFIDF_WIDTH[options.features])), notes
 
 
 def encode_texts(texts: Sequence[str], encoder: Encoder, context: Context) -> Features:

@@ -17,8 +17,10 @@ _SURE_LETTERS = 1_000
 _NOT_WORDS = re.compile(r"\S+[/@]\S+\.\S+|\w+://\S+|<[^<>]*>|[\d!-@\[-`{-~]")
 
 
-def choose_model(texts: Sequence[str]) -> tuple[str, str]:
+def choose_model(texts: Sequence[str], asked: str | None = None) -> tuple[str, str]:
     """The model, and a sentence for the report."""
+    if asked:
+        return asked, f"The texts are embedded with {asked}."
     if not (share := foreign_share(texts)):
         return DEFAULT_MODEL, f"The texts are embedded with {DEFAULT_MODEL}, which knows English."
     found = f"About {share:.0%} of the texts are not in English"
