@@ -15,7 +15,7 @@ from stopwise.queues.versions import Input
 _GROWTH = 0.1
 """The share of the answers that may change before the classifier behind the prior is trained again."""
 _RECENT = 30
-_REPAIR = 1.0
+_REPAIR = 1.5
 """What doubt about a label counts for, beside as much doubt about an item that has none."""
 _SURELY = 0.95
 _SURELY_STILL = 0.8
@@ -24,6 +24,10 @@ _CHECK_AFTER = 5
 _MOST_CHECKS = 20
 _SUSPECT, _MAYBE_USELESS = 0.4, 0.05
 _LEAST_WEIGHT = 0.05
+_WHOLE = 0.7
+"""A label that teaches this share of what a sure one does counts in full."""
+_UNRELIABLE = 0.75
+"""Only where the votes alone are less sure than this may the consensus be a class that none of them names."""
 
 
 class Weigher:
@@ -74,7 +78,9 @@ class Weigher:
         for at, item in enumerate(items):
             if (row := self._held_out[item]) is not None:
                 found[at] = row
-        found = np.where(np.isnan(found), np.nanmean(found, axis=0), found)[:, ballots.classes] + 1e-9
+        found = np.where(np.isnan(found), np.nanmean(found, axis=0), found)[:, ballots.classes]
+        # Once one of a class's few items is held out, the classifier cannot know the class.
+        found += 0.5 / np.bincount(ballots.votes.labels, minlength=len(ballots.classes)).clip(1) ** 2
         found /= found.sum(axis=1, keepdims=True)
         return found
 
@@ -128,17 +134,17 @@ def _verdicts(
 ) -> dict[int, Verdict]:
     classes, answers, rows = state.spec.classes, state.answers, np.arange(len(ballots.items))
     place_of = {classes[code]: at for at, code in enumerate(ballots.classes.tolist()) if code < len(classes)}
-    chosen, is_ruled = (
-        consensus.probabilities[:, : len(place_of)].argmax(axis=1),
-        np.zeros(len(rows), np.bool_),
-    )
+    votes, is_ruled = ballots.votes, np.zeros(len(rows), np.bool_)
+    is_named = votes.by_item(np.eye(votes.classes)[votes.labels]) > 0
+    is_open = is_named | (consensus.unaided.max(axis=1, keepdims=True) < _UNRELIABLE)
+    chosen = (consensus.probabilities * is_open)[:, : len(place_of)].argmax(axis=1)
     for at, item in enumerate(ballots.items.tolist()):
         if settled := answers.settled_by(item):
             chosen[at] = place_of.get(settled.label or "", chosen[at])
             is_ruled[at] = settled is answers.panel.ruling(answers.by_item[item])
     confidence = np.where(is_ruled, 1, consensus.probabilities[rows, chosen])
-    # What only the classifier knows is not to train it.
-    told = np.where(is_ruled, 1, np.minimum(confidence, consensus.unaided[rows, chosen]))
+    # The classifier has no say in the weights, or it would learn least from the labels that surprise it.
+    told = np.where(is_ruled, 1, consensus.unaided[rows, chosen])
     columns = (
         ballots.classes[chosen],
         confidence.round(3),
@@ -182,7 +188,7 @@ def _changed(state: QueueState, verdicts: dict[int, Verdict]) -> dict[int, Verdi
 
 
 def _weights(confidence: Floats, classes: int) -> Floats:
-    return (worth.skill(confidence, classes) ** 2).round(1).clip(_LEAST_WEIGHT)
+    return (worth.skill(confidence, classes) ** 2 / _WHOLE).round(1).clip(_LEAST_WEIGHT, 1)
 
 
 def _answers_per_label(state: QueueState) -> float:
