@@ -8,6 +8,7 @@ An audit splits its risk among stages that tolerate ever more mistakes in an eve
 """
 
 from bisect import bisect_left
+from functools import lru_cache
 
 from scipy.stats import hypergeom
 
@@ -31,6 +32,7 @@ def failure_chance(ranked: int, allowed: int, tolerated: int, sampled: int) -> f
     return float(hypergeom.cdf(tolerated, ranked, mistakes, sampled))
 
 
+@lru_cache(256)
 def sample_size(ranked: int, allowed: int, tolerated: int, risk: float) -> int:
     """The smallest sample that keeps the chance of failure within `risk`."""
     return bisect_left(

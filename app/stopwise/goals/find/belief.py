@@ -23,6 +23,10 @@ _SHARE, _SHARE_DEVIATION = 0.05, 1.5
 """Of the class in the pool: the prior's median, and the deviation of its logarithm."""
 _BLIND_SHARE, _BLIND_DEVIATION = 0.03, 2.0
 """The same before any find, when there may be nothing to find."""
+_USUAL_POOL = 2_000
+"""In a larger pool, that share is taken to be smaller."""
+_LED_TO, _FOLLOW_UP = 0.8, (0.08, 3)
+"""The share of the class that a first find leads to, and the labels for that: by unread item and by find."""
 _CLUMPING = 15
 """The shape of the negative binomial by which a count strays from its curve."""
 
@@ -80,17 +84,20 @@ class Belief:
 
     @classmethod
     def blind(cls, read: int, unread: int) -> "Belief":
-        """Before any find, the labels count as random draws, and the first find leads to the others."""
-        shares = np.geomspace(1e-6, 0.9, 80)
-        log_prior = -((np.log(shares / _BLIND_SHARE) / _BLIND_DEVIATION) ** 2) / 2
+        """Before any find, the labels count as random draws, and the first find leads to most others.
+
+        Its depths are the labels to expect if the search gives up after so many more without a find.
+        """
+        shares, patience = np.geomspace(1e-7, 0.9, 90), np.geomspace(1, unread + 1, 24)[:, None]
+        usual = min(_BLIND_SHARE * (_USUAL_POOL / (read + unread)) ** 0.5, 0.1)
+        log_prior = -((np.log(shares / usual) / _BLIND_DEVIATION) ** 2) / 2
         weights, totals = softmax(log_prior + read * np.log1p(-shares)), shares * unread
-        depths = np.append(0, np.unique(np.geomspace(1, max(unread, 1), 24).round().clip(max=unread)))[
-            :, None
-        ]
-        led = -np.expm1(-depths * shares) * -np.expm1(-depths / (0.05 * unread + 2 * totals + 1))
-        return cls(
-            depths[:, 0], np.maximum(led, depths / max(unread, 1)) @ (weights * totals), totals, weights
-        )
+        is_met = -np.expm1(-patience * shares)
+        labels = is_met * (1 / shares + _FOLLOW_UP[0] * unread + _FOLLOW_UP[1] * totals) @ weights
+        finds = is_met * _LED_TO * totals @ weights
+        is_short = labels < unread
+        depths, finds = [0, *labels[is_short], unread], [0, *finds[is_short], weights @ totals]
+        return cls(np.array(depths, float), np.array(finds), totals, weights)
 
     def chances(self, places: Floats) -> Floats:
         """That the unread item at each place is a find. They fall along the ranking."""

@@ -105,7 +105,7 @@ class Standing:
         share = len(open_places) / max(len(rest), 1)
         chances = 1 - ranking.confidence[rest].astype(float)
         needed = _chances_needed(chances, share, tolerated - np.searchsorted(hits, rest))
-        further = max(len(rest) - len(open_places), 0) * needed.mean() if len(open_places) else 0
+        further = max(len(rest) - len(open_places), 0) * needed.mean() if len(rest) else 0
         figures = Certified(
             at=now,
             items=len(is_read),

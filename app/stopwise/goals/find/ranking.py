@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import blake2b
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stopwise.core.learning import Training
-from stopwise.core.pool import Features, Floats, Indices
+from stopwise.core.pool import Floats, Indices
 from stopwise.core.row_labels import IMPORTED, RowLabels
-from stopwise.core.space import chunks
+from stopwise.goals.find.hints import Hints, likeness_of, votes_of
 from stopwise.goals.find.words import Words
 from stopwise.learners.auto import Auto, Blend
 from stopwise.queues.state import QueueState
@@ -26,6 +27,8 @@ _MOST_SCORED = 20_000
 class Labels:
     items: Indices
     is_find: NDArray[np.bool_]
+    is_evidence: NDArray[np.bool_]
+    """Known labels without a find among them were picked for being none, and say nothing of the rest."""
 
     @classmethod
     def of(cls, state: QueueState, wanted: str) -> "Labels":
@@ -35,22 +38,18 @@ class Labels:
         items = state.known.rows.duplicates[given]
         items = items[np.sort(np.unique(items, return_index=True)[1])]
         finds = given[rows.codes[given] == state.spec.classes.index(wanted)]
-        return cls(items, np.isin(items, state.known.rows.duplicates[finds]))
+        is_find, is_known = (
+            np.isin(items, state.known.rows.duplicates[finds]),
+            rows.sources[items] == IMPORTED,
+        )
+        return cls(items, is_find, ~is_known | is_find[is_known].any())
 
     def __getitem__(self, places: slice) -> "Labels":
-        return Labels(self.items[places], self.is_find[places])
+        return Labels(self.items[places], self.is_find[places], self.is_evidence[places])
 
     @property
     def found(self) -> int:
         return int(np.count_nonzero(self.is_find))
-
-
-@dataclass(frozen=True)
-class Scores:
-    """On one scale. A labelled item's comes from a fit without its label."""
-
-    unread: Floats
-    labelled: Floats
 
 
 class Ranker:
@@ -61,50 +60,41 @@ class Ranker:
         learner = training.learner
         self._learner = learner if isinstance(learner, Auto) else Auto(learner.features, learner.seed)
         self.reads_words = "words" in self._features.extras
-        self._described: tuple[str, Features] | None = None
+        self._likeness: tuple[str | None, Floats | None] | None = None
         self._shortlist: tuple[bytes, Indices] = (b"", self._order)
 
-    def hunch(self, rows: Indices, description: str | None) -> Floats | None:
-        """Scores that need no label: likeness to the description, or else how typical a text is.
+    def hints(self, state: QueueState, wanted: str) -> Hints:
+        description = (state.spec.class_descriptions or {}).get(wanted)
+        if not self._likeness or self._likeness[0] != description:
+            self._likeness = description, likeness_of(self._features, self._words, description)
+        return Hints(self._likeness[1], votes_of(state, wanted))
 
-        A pool that was gathered by a search is centred on what was sought.
+    def scores(self, labels: Labels, unread: Indices, hints: Hints, fitted: Training | None = None) -> Floats:
+        """Of the labelled items, each from a fit without its label, and then of the unread ones.
+
+        There must be a find. A `fitted` model is used if it has the same labels.
         """
-        if not description or not self._features.of_texts:
-            return self._words.typicality[rows] if self._words else None
-        if not self._described or self._described[0] != description:
-            self._described = description, self._features.of_texts([description])
-        text = self._described[1]
-        dense = self._features.matrix[:, -text.matrix.shape[1] :]
-        likeness = np.concatenate([dense[rows[part]] @ text.matrix[0] for part in chunks(len(rows), 65_536)])
-        return likeness + self._words.likeness(text, rows) if self._words else likeness
-
-    def scores(
-        self, labels: Labels, unread: Indices, description: str | None, fitted: Training | None = None
-    ) -> Scores:
-        """There must be a find, and something unread. A `fitted` model is used if it has the same labels."""
         stand_ins = self._order[: _LEAST_OTHERS + len(labels.items)]
         lacking = max(_LEAST_OTHERS - len(labels.items) + labels.found, 0)
         stand_ins = stand_ins[~np.isin(stand_ins, labels.items)][:lacking]
         items = np.append(labels.items, stand_ins)
-        is_find = np.append(labels.is_find, np.zeros(len(stand_ins), np.bool_))
+        is_find = np.pad(labels.is_find, (0, len(stand_ins)))
 
-        members = [(1.0, *self._blend(items, is_find, unread, fitted))]
+        members = [(_BLEND_BESIDE_WORDS, self._blend(items, is_find, unread, fitted))]
         if self._words:
-            members.append((1 / _BLEND_BESIDE_WORDS, *self._words.scores(items, is_find, unread)))
-        if (hunch := self.hunch(np.append(unread, items), description)) is not None:
-            weight = labels.found**-_FADE / _BLEND_BESIDE_WORDS
-            members.append((weight, hunch[: len(unread)], hunch[len(unread) :]))
-        of_unread, of_items = np.zeros(len(unread)), np.zeros(len(items))
-        for weight, own, left_out in members:
-            factor = weight / (np.nanstd(np.append(own, left_out)) or 1)
-            of_unread += factor * own
-            of_items += factor * left_out
-        _, places, among = np.intersect1d(unread, stand_ins, return_indices=True)
-        own = of_items[len(labels.items) + among]
-        of_unread[places] = np.where(np.isnan(own), of_unread[places], own)
-        return Scores(of_unread, of_items[: len(labels.items)])
+            members.append((1.0, self._words.scores(items, is_find, unread)))
+        if hints.likeness is not None:
+            members.append((labels.found**-_FADE, hints.likeness[np.append(items, unread)]))
+        scores = np.sum([weight * each / (np.nanstd(each) or 1) for weight, each in members], axis=0)
 
-    def shortlist(self, labels: Labels, unread: Indices, description: str | None) -> NDArray[np.bool_]:
+        of_labels, of_stand_ins, of_unread = np.split(scores, [len(labels.items), len(items)])
+        _, places, among = np.intersect1d(unread, stand_ins, return_indices=True)
+        of_unread[places] = np.fmax(of_unread[places], of_stand_ins[among])
+        return hints.with_votes(
+            np.append(labels.items, unread), np.append(of_labels, of_unread), labels.is_find
+        )
+
+    def shortlist(self, labels: Labels, unread: Indices, hints: Hints) -> NDArray[np.bool_]:
         """The unread items that each ranking scores. A large pool is scored whole only when the finds double.
 
         So it is when the labels double. Those points are fixed, so every worker makes the same list.
@@ -113,10 +103,11 @@ class Ranker:
             return np.ones(len(unread), np.bool_)
         doubled = np.flatnonzero(labels.is_find)[2 ** (labels.found.bit_length() - 1) - 1] + 1
         earlier = labels[: max(doubled, 2 ** (len(labels.items).bit_length() - 1))]
-        key = earlier.items.tobytes() + earlier.is_find.tobytes() + (description or "").encode()
+        parts = (earlier.items, earlier.is_find, hints.likeness, *hints.votes)
+        key = blake2b(b"".join(part.tobytes() for part in parts if part is not None)).digest()
         if key != self._shortlist[0]:
             rest = self._order[~np.isin(self._order, earlier.items)]
-            self._shortlist = key, rest[np.argsort(-self.scores(earlier, rest, description).unread)]
+            self._shortlist = key, rest[np.argsort(-self.scores(earlier, rest, hints)[len(earlier.items) :])]
         best = self._shortlist[1][: _MOST_SCORED + len(labels.items) - len(earlier.items)]
         return np.isin(unread, best)
 
@@ -126,7 +117,7 @@ class Ranker:
 
     def _blend(
         self, items: Indices, is_find: NDArray[np.bool_], unread: Indices, fitted: Training | None
-    ) -> tuple[Floats, Floats]:
+    ) -> Floats:
         """Of very many labels, the learner leaves out only a sample. The others' scores are NaN."""
         codes = is_find.astype(np.int64)
         if fitted and isinstance(fitted.model, Blend) and _is_the_same(fitted, items, is_find):
@@ -137,7 +128,7 @@ class Ranker:
         assert model.review
         left_out = np.full(len(items), np.nan)
         left_out[model.review.rows] = _log_odds(model.review.probabilities)
-        return sign * _log_odds(model.probabilities(self._features, unread)), sign * left_out
+        return sign * np.append(left_out, _log_odds(model.probabilities(self._features, unread)))
 
 
 def _is_the_same(fitted: Training, items: Indices, is_find: NDArray[np.bool_]) -> bool:

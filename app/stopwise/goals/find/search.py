@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.stats import zscore
 
 from stopwise.contract.goals import FindGoal
 from stopwise.core import planner
@@ -22,11 +21,6 @@ from stopwise.goals.find.ranking import Labels, Ranker
 from stopwise.queues.results import Pick, Plan, Progress
 from stopwise.queues.state import QueueState
 
-_PATIENCE = 60
-"""After so many labels without a find, a hunch gets every fourth turn in place of every second."""
-_NOISE = 0.5
-"""Keeps the first picks from being all alike."""
-
 
 @dataclass(frozen=True)
 class Ranked:
@@ -41,7 +35,7 @@ class Search:
 
     def __init__(self, state: QueueState, goal: FindGoal, training: Training, ranker: Ranker) -> None:
         self._state, self._goal, self._training, self._ranker = state, goal, training, ranker
-        self._description = (state.spec.class_descriptions or {}).get(goal.name)
+        self._hints = ranker.hints(state, goal.name)
         self.labels = Labels.of(state, goal.name)
         self._unread = training.order[~np.isin(training.order, self.labels.items)]
 
@@ -50,15 +44,17 @@ class Search:
         """Of a large pool, the likeliest part and a sample of the rest."""
         if not self.labels.found:
             return self._rank(self._unread, np.ones(len(self._unread)))
-        is_listed = self._ranker.shortlist(self.labels, self._unread, self._description)
+        is_listed = self._ranker.shortlist(self.labels, self._unread, self._hints)
         rest = self._unread[~is_listed]
         sample = planner.window_of(rest, len(self.labels.items))
         counts = np.append(np.ones(is_listed.sum()), np.full(len(sample), len(rest) / max(len(sample), 1)))
         return self._rank(np.append(self._unread[is_listed], sample), counts)
 
     def forecast(self) -> Forecast:
-        believed, unread = self.ranked.belief, len(self._unread)
-        finds = np.interp(depths_of(unread), believed.depths, believed.finds)
+        believed, unread, skipped = self.ranked.belief, len(self._unread), self._skipped()
+        depths, lost = depths_of(unread), np.append(0, self.ranked.chances[skipped].cumsum())
+        passed = np.searchsorted(skipped - np.arange(len(skipped)), depths)
+        finds = (np.interp(depths + passed, believed.depths, believed.finds) - lost[passed]).clip(0)
         return Forecast(
             len(self.labels.items), self.labels.found, unread, np.array(believed.remaining()), finds
         )
@@ -76,10 +72,10 @@ class Search:
                 return standing.figures
             return self._plan(standing.sample, Progress("labelling" if asked else "certified", asked))
 
-        labelled = state.known.size - len(state.references()) - len(self._unread)
-        chances = np.append(
-            self.ranked.belief.chances(np.arange(0.5, len(self._unread), dtype=float)), np.zeros(labelled + 1)
-        )
+        chances = np.zeros(state.known.size - len(state.references()) + 1)
+        if len(self._unread):
+            places = np.delete(np.arange(len(self._unread)), self._skipped())
+            chances[: len(places)] = self.ranked.belief.chances(places.astype(float) + 0.5)
         design = Design.best(goal, self.labels.found, chances, len(state.snapshots))
         if design.is_due:
             return design.snapshot(state, goal, *self._rows_to_freeze(), now)
@@ -93,20 +89,15 @@ class Search:
         found = Unread(np.full(size, NO_LABEL), np.ones(size), np.zeros(size), np.zeros(size, np.int64))
         for part in chunks(len(ranked.items), 16_384):
             items, chances = ranked.items[part], ranked.chances[part]
-            shares = (
-                training.probabilities(items)
-                if training.classes > 2
-                else np.zeros((len(items), training.classes))
-            )
-            shares += 1e-12
+            shares = np.full((len(items), training.classes), 1e-12)
+            if training.classes > 2:
+                shares += training.probabilities(items)
             shares[:, wanted] = 0
             shares *= ((1 - chances) / shares.sum(axis=1).clip(1e-300))[:, None]
             shares[:, wanted] = chances
             found.codes[items], found.confidence[items] = shares.argmax(axis=1), shares.max(axis=1)
-        found.chances[ranked.items], found.ranks[ranked.items] = (
-            ranked.chances,
-            np.arange(len(ranked.items)) + 1,
-        )
+        found.chances[ranked.items] = ranked.chances
+        found.ranks[ranked.items] = np.arange(len(ranked.items)) + 1
         return Unread._make(column[state.known.rows.duplicates[:size]] for column in found)
 
     @cached_property
@@ -119,45 +110,36 @@ class Search:
         if not len(items):
             return Ranked(items, counts, Belief.blind(len(labels.items), 0))
         if not labels.found:
-            blind, hunch = (
-                Belief.blind(len(labels.items), len(items)),
-                self._ranker.hunch(items, self._description),
-            )
-            order = np.arange(len(items)) if hunch is None else np.argsort(-hunch, kind="stable")
+            blind, hinted = Belief.blind(int(labels.is_evidence.sum()), len(items)), self._hints.scores(items)
+            order = np.arange(len(items)) if hinted is None else np.argsort(-hinted, kind="stable")
             return Ranked(items[order], np.full(len(items), blind.finds[-1] / len(items)), blind)
-        scores = self._ranker.scores(labels, items, self._description, self._training)
-        judged = ~np.isnan(scores.labelled)
+        scores = self._ranker.scores(labels, items, self._hints, self._training)
+        held_out, scores = np.split(scores, [len(labels.items)])
+        judged = ~np.isnan(held_out) & labels.is_evidence
         believed = Belief.of(
-            np.append(scores.labelled[judged], scores.unread),
+            np.append(held_out[judged], scores),
             np.append(np.full(judged.sum(), 1 / judged.mean()), counts),
             labels.is_find[judged],
             belief.TEXTS if self._ranker.reads_words else belief.OTHERS,
         )
-        order = np.argsort(-scores.unread, kind="stable")
+        order = np.argsort(-scores, kind="stable")
         return Ranked(items[order], believed.chances(counts[order].cumsum() - counts[order] / 2), believed)
 
     def _likeliest(self, sampler: Sampler) -> Indices:
-        """Until the first find, a hunch takes turns with random draws, in case it is wrong."""
-        state, unread = self._state, self._unread
-        if self.labels.found or len(unread) < 2:
+        state, pending = self._state, list(self._state.leases.pending)
+        unread = self._unread[~np.isin(self._unread, pending)]
+        if self.labels.found or not len(unread):
             return self.ranked.items
-        count = planner.list_length(state) + len(state.leases.pending)
-        hunch = self._ranker.hunch(unread, self._description)
-        if hunch is None:
-            return np.append(
-                sampler.rank(self._training, planner.window_of(unread, planner.turn_of(state)), count), unread
-            )
-        noise = np.random.default_rng([state.spec.seed, 5]).gumbel(0, _NOISE, state.known.size)
-        best = unread[np.argsort(-np.nan_to_num(zscore(hunch)) - noise[unread])]
-        turns = len(self.labels.items) + len(state.leases.pending) + np.arange(count)
-        is_hunch = turns % np.where(turns < _PATIENCE, 2, 4) == 0
-        lanes = (
-            iter(lane[~np.isin(lane, list(state.leases.pending))].tolist())
-            for lane in (unread[: 2 * count], best[: 2 * count])
-        )
-        drawn, hunches = lanes
-        mixed = [next(hunches if turn else drawn, unread[0]) for turn in is_hunch]
-        return np.append(np.array(mixed, np.int64), unread)
+        count, turn = planner.list_length(state), len(self.labels.items) + len(pending)
+        picks = self._hints.first_picks(unread, turn, count, state.spec.seed)
+        if picks is None:
+            picks = sampler.rank(self._training, planner.window_of(unread, turn), count)
+        return np.append(picks, unread)
+
+    def _skipped(self) -> Indices:
+        """Their places in the ranking. Reading on does not reach them, so they must not keep it going."""
+        skipped = [item for item, skips in self._state.leases.pending.items() if skips]
+        return np.flatnonzero(np.isin(self.ranked.items, skipped))
 
     def _rows_to_freeze(self) -> tuple[Indices, Floats]:
         """Every row without a reference label. Those with another label are taken at their word."""

@@ -29,12 +29,12 @@ class Words:
         self.typicality: Floats = self._rows @ self._rows.mean(axis=0)
         """Each text's mean likeness to the others."""
 
-    def likeness(self, text: Features, rows: Indices) -> Floats:
-        likeness: Floats = self._rows[rows] @ self._weighted(text).toarray()[0]
+    def likeness(self, text: Features) -> Floats:
+        likeness: Floats = self._rows @ self._weighted(text).toarray()[0]
         return likeness
 
-    def scores(self, items: Indices, is_find: NDArray[np.bool_], rows: Indices) -> tuple[Floats, Floats]:
-        """By ridge regression: those of `rows`, and of each of `items` when it is left out."""
+    def scores(self, items: Indices, is_find: NDArray[np.bool_], rows: Indices) -> Floats:
+        """By ridge regression: that of each of `items` when it is left out, and then those of `rows`."""
         used = np.concatenate([_thinned(np.flatnonzero(is_find)), _thinned(np.flatnonzero(~is_find))])
         known, finds = self._rows[items[used]], np.count_nonzero(is_find[used])
         weights = np.where(is_find[used], _BALANCE / finds, 1 / (len(used) - finds))
@@ -46,15 +46,14 @@ class Words:
         targets = np.where(is_find[used], 1.0, -1.0)
         dual = inverse @ targets
 
-        scored, of_dense = np.append(rows, items), (_DENSE_WEIGHT * dual @ points).astype(np.float32)
-        scores = (self._rows[scored] @ (known.T @ dual.astype(np.float32))).astype(float)
+        scored, of_dense = np.append(items, rows), (_DENSE_WEIGHT * dual @ points).astype(np.float32)
+        scores: Floats = (self._rows[scored] @ (known.T @ dual.astype(np.float32))).astype(float)
         for part in chunks(len(scored)):
             scores[part] += self._scaling(self._features, scored[part]) @ of_dense
-        fitted, left_out = np.split(scores, [len(rows)])
         # Leaving a find out moves the intercept too, which is no news about that find.
         moved = inverse.sum(axis=1) * dual / inverse.diagonal()
-        left_out[used] = targets - dual / inverse.diagonal() - dual.sum() + moved
-        return fitted, left_out
+        scores[used] = targets - dual / inverse.diagonal() - dual.sum() + moved
+        return scores
 
     def _weighted(self, features: Features) -> sparse.csr_array:
         terms, counts = features.extras["words"].T

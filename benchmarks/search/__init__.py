@@ -1,0 +1,1 @@
+"""Searches for a rare class, beside ASReview and on other kinds of data."""
