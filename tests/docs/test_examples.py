@@ -65,6 +65,7 @@ def test_the_quickstart_with_curl(run):
         ("client", "python", "unknown_queue"),
         ("client", "bash", "3,plum,"),
         ("results", "python", " first "),
+        ("search", "python", " found, and up to "),
         ("classes", "python", "1 recall "),
     ],
 )
