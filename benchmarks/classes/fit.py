@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 
 from benchmarks.classes.runs import View, views
 from benchmarks.defaults import tables
-from benchmarks.defaults.setups import _rare
+from benchmarks.defaults.setups import with_rare_class
 from stopwise.core.class_figures.estimate import estimate
 from stopwise.core.class_figures.widths import WEIGHTS, angle, reach, signals
 
@@ -30,7 +30,9 @@ def lessons() -> dict[str, list[View]]:
             for name in tables.TUNING:
                 found[name] += views(setup, f"tuning-{name}", tables.tuning(name), seed)
             for name in _THINNED:
-                found[name] += views(setup, f"thinned-{name}", _rare(tables.tuning(name), seed), seed)
+                found[name] += views(
+                    setup, f"thinned-{name}", with_rare_class(tables.tuning(name), seed), seed
+                )
     return found
 
 

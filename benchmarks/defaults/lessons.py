@@ -8,12 +8,12 @@ import numpy as np
 
 from benchmarks.defaults import practice, setups, tables
 from benchmarks.defaults.runs import Record
-from stopwise.stopping._auto.prior import enriched, horizons, to_level
+from stopwise.stopping._auto.prior import PASSED_ON, enriched, horizons, to_level
 
 GAMMAS = np.geomspace(6e-3, 2e-5, 9)
 PRACTICE_RUNS = 1_015
 _SEEDS = {"defaults": 4, "random": 2}
-_NOT_INPUTS = {"alike", "size", "seen", "unit"}
+_NOT_INPUTS = {*PASSED_ON, "macro_f1"}
 
 
 @dataclass(frozen=True)

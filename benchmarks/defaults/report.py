@@ -62,7 +62,7 @@ class Report:
         slices = {name: np.s_[at] for at, name in enumerate(self.tables)}
         slices |= {f"gamma {gamma:g}": np.s_[:, at] for at, gamma in enumerate(GAMMAS)}
         slices |= {"Two classes": np.s_[binary], "All": np.s_[:]}
-        _table(
+        print_table(
             ("", "Labels", "Cost", "Cost / thesis", "Extra cost", "Covered"),
             (
                 (
@@ -95,7 +95,7 @@ class Report:
             extra = stops[..., COST] / best - 1
             shares = (extra, stops[..., COVERED], stops[..., CUT_SHORT])
             rows.append((rule, *(f"{share.mean():.1%}" for share in shares), self._worst(extra.mean(axis=1))))
-        _table(("On random sampling", "Extra cost", "Covered", "Cut short", "Worst"), rows)
+        print_table(("On random sampling", "Extra cost", "Covered", "Cut short", "Worst"), rows)
         floor = self._hindsight("random", SEEDS["random"], scoring.best_allowed) / best - 1
         print(f"The best stop after two classes: {floor.mean():.1%}")
 
@@ -113,7 +113,7 @@ class Report:
         ours = self._stops("defaults", "auto", len(seeds))[..., COST].mean(axis=1)
         ratios = ours / means[best, :, np.arange(len(GAMMAS))].T
         rows = zip(GAMMAS, np.array(list(costs))[best], gmean(ratios).round(3), strict=True)
-        _table(("Gamma", "Best assembly", "Cost / its cost"), rows)
+        print_table(("Gamma", "Best assembly", "Cost / its cost"), rows)
         print(f"All: {gmean(ratios, axis=None):.3f}, {self._worst(gmean(ratios, axis=1), '.3f')}")
 
     def parts(self) -> None:
@@ -123,12 +123,12 @@ class Report:
         whole = cost("defaults")
         ratios = {name: gmean(cost(name) / whole, axis=1) for name in setups.ABLATIONS}
         rows = ((name, f"{gmean(ratio):.3f}", self._worst(ratio, ".2f")) for name, ratio in ratios.items())
-        _table(("", "Cost / the whole's", "Worst"), rows)
+        print_table(("", "Cost / the whole's", "Worst"), rows)
 
     def hardships(self) -> None:
         rows, seeds = [], SEEDS["hardships"]
-        some = [name for name in self.tables if len(tables.scored(self.data, name).known) > 3_000][::2]
-        for name in ("wrong", "minority", "noise"):
+        some = tables.large_names(self.data)
+        for name in ("wrong", "noise"):
             ours, theirs = (
                 self._stops(setup, rule, seeds, some).mean(axis=1)[:, _DEAR]
                 for setup, rule in ((name, "auto"), (f"{name} thesis", "obsv"))
@@ -143,7 +143,9 @@ class Report:
                     f"{ours[..., COVERED].mean():.0%}",
                 )
             )
-        _table((", ".join(some), "Labels", "Thesis's labels", "Cost / thesis", "Extra cost", "Covered"), rows)
+        print_table(
+            (", ".join(some), "Labels", "Thesis's labels", "Cost / thesis", "Extra cost", "Covered"), rows
+        )
 
     def annotators(self) -> None:
         seeds = range(SEEDS["annotators"])
@@ -154,7 +156,7 @@ class Report:
             for name in setups.PACES
         }
         first = next(iter(means.values()))
-        _table(
+        print_table(
             ("", "Labels", "Cost"), ((name, *gmean(mean / first).round(3)) for name, mean in means.items())
         )
 
@@ -216,6 +218,6 @@ def _gap(record: Record) -> float:
     return record.error_at(_MIDWAY) - np.exp(risk)
 
 
-def _table(header: tuple[str, ...], rows: Iterable[tuple]) -> None:
+def print_table(header: tuple[str, ...], rows: Iterable[tuple]) -> None:
     for row in (header, ["---"] * len(header), *rows):
         print("|", " | ".join(map(str, row)), "|")

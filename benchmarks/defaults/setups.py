@@ -28,7 +28,7 @@ class _Margin(Paced):
         return Active.rank(self, training, candidates, count + count // 8 + 1)
 
 
-def _rare(pool: Pool, seed: int) -> Pool:
+def with_rare_class(pool: Pool, seed: int) -> Pool:
     """The second commonest class, thinned to 2% of the rows, against all others."""
     is_rare = pool.known == np.argsort(np.bincount(pool.known))[-2]
     rare, rest = np.flatnonzero(is_rare), np.flatnonzero(~is_rare)
@@ -85,8 +85,8 @@ SETUPS = ABLATIONS | {
     "random": Setup({"sampling": "random"}),
     "wrong": Setup(budget=SHORT, wrong=0.1),
     "wrong thesis": Setup(_THESIS, SHORT, wrong=0.1),
-    "minority": Setup(_PRICED, budget=SHORT, change=_rare),
-    "minority thesis": Setup(_THESIS | _PRICED, SHORT, change=_rare),
+    "minority": Setup(_PRICED, budget=SHORT, change=with_rare_class),
+    "minority thesis": Setup(_THESIS | _PRICED, SHORT, change=with_rare_class),
     "noise": Setup(budget=SHORT, change=_shuffled),
     "noise thesis": Setup(_THESIS, SHORT, change=_shuffled),
 }

@@ -31,9 +31,14 @@ def scored_names(data: Path) -> list[str]:
     return sorted(path.name.removesuffix(".csv.gz") for path in (data / "tables").glob("*.csv.gz"))
 
 
+def large_names(data: Path) -> list[str]:
+    """Every other table of over 3,000 rows."""
+    return [name for name in scored_names(data) if len(scored(data, name).known) > 3_000][::2]
+
+
 @cache
 def scored(data: Path, name: str) -> Pool:
-    return _prepared(f"scored-{name}", (data / "tables" / f"{name}.csv.gz").read_bytes)
+    return prepared(f"scored-{name}", (data / "tables" / f"{name}.csv.gz").read_bytes)
 
 
 def family(name: str) -> str:
@@ -43,7 +48,7 @@ def family(name: str) -> str:
 
 @cache
 def tuning(name: str) -> Pool:
-    return _prepared(f"tuning-{name}", lambda: _tuning_csv(name))
+    return prepared(f"tuning-{name}", lambda: _tuning_csv(name))
 
 
 def _tuning_csv(name: str) -> bytes:
@@ -56,7 +61,7 @@ def _tuning_csv(name: str) -> bytes:
     return "\n".join([",".join([*header, "label"]), *rows[:: -(-len(rows) // 30_000)]]).encode()
 
 
-def _prepared(key: str, read) -> Pool:
+def prepared(key: str, read) -> Pool:
     """The table as the service would prepare it, kept so that all runs see the same features."""
     path = RESULTS / "tables" / f"{key}.npz"
     if not path.exists():

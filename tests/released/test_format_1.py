@@ -55,6 +55,8 @@ def test_every_event_label_and_token_is_there(client):
         assert log[: len(old["log"])] == old["log"]
         assert (status.fresh, status.labels) == (True, old["status"]["labels"])
         settings = old["status"]["settings"]
+        if settings["goal"]["kind"] == "model":
+            settings = settings | {"goal": {"kind": "model", "metric": "error"}}
         assert status.settings.model_dump(mode="json", include=set(settings)) == settings
         assert [person.model_dump(mode="json") for person in queue.annotators()] == old["annotators"]
     assert [(token.name, token.queue, token.reviewer) for token in client.tokens()] == [

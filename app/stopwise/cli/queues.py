@@ -24,6 +24,25 @@ _describe_option = click.option(
     metavar="CLASS TEXT",
     help="What belongs in a class. Repeat it.",
 )
+_weigh_option = click.option(
+    "--weigh",
+    type=(str, str, float),
+    multiple=True,
+    metavar="TRUE PREDICTED WEIGHT",
+    help="How many ordinary errors that mistake counts as. Repeat it.",
+)
+_Weighed = tuple[tuple[str, str, float], ...]
+
+
+def _with_weights(
+    weights: dict[str, dict[str, float]], weighed: _Weighed
+) -> dict[str, dict[str, float]] | None:
+    for actual, predicted, weight in weighed:
+        weights.setdefault(actual, {})[predicted] = weight
+    rows = {
+        actual: {name: each for name, each in row.items() if each != 1} for actual, row in weights.items()
+    }
+    return {actual: row for actual, row in rows.items() if row} or None
 
 
 def _goal_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -51,6 +70,10 @@ def _goal_numbers(options: dict[str, Any]) -> dict[str, Any]:
     metavar="LABEL ERROR PREDICTIONS",
     help="In place of gamma: what a label and a mistake cost, and how many predictions will be made.",
 )
+@_weigh_option
+@click.option(
+    "--metric", type=click.Choice(["error", "macro_f1"]), help="What to minimise.  [default: error]"
+)
 @click.option("--find", metavar="CLASS", help="Search for this class. Give --miss-cost or --recall too.")
 @_goal_options
 @click.option("--budget", type=int, help="The most labels to pay for.")
@@ -69,6 +92,8 @@ def create(
     exact_classes: tuple[str, ...],
     describe: tuple[tuple[str, str], ...],
     prices: tuple[float, float, float] | None,
+    weigh: _Weighed,
+    metric: str | None,
     find: str | None,
     **settings: Any,
 ) -> None:
@@ -76,8 +101,13 @@ def create(
     settings["class_descriptions"] = dict(describe) or None
     if prices:
         settings["prices"] = dict(zip(("label", "error", "predictions"), prices, strict=True))
+    settings["mistake_weights"] = _with_weights({}, weigh)
     numbers = _goal_numbers(settings)
-    if find is not None:
+    if metric and (find is not None or numbers):
+        raise click.UsageError("--metric is for a model, and cannot go with the options of another goal.")
+    if metric:
+        settings["goal"] = {"kind": "model", "metric": metric}
+    elif find is not None:
         settings["goal"] = {"kind": "find", "class": find} | numbers
     elif numbers.keys() & {"miss_cost", "recall"}:
         raise click.UsageError("--miss-cost and --recall need --find.")
@@ -96,16 +126,21 @@ def create(
 @_describe_option
 @click.option("--gamma", type=float, help="The drop in error rate that one label must buy.")
 @click.option("--budget", type=int, help="The most labels to pay for.")
+@_weigh_option
 @_goal_options
 @click.option("--pause/--resume", "paused", default=None)
 @remote
-def change(client: "Client", name: str, describe: tuple[tuple[str, str], ...], **options: Any) -> None:
+def change(
+    client: "Client", name: str, describe: tuple[tuple[str, str], ...], weigh: _Weighed, **options: Any
+) -> None:
     """Change the queue NAME. An empty text removes the instructions or a description."""
     options["goal"] = _goal_numbers(options) or None
     queue, settings = client.queue(name), {key: value for key, value in options.items() if value is not None}
     if describe:
         texts = (queue.status().settings.class_descriptions or {}) | dict(describe)
         settings["class_descriptions"] = {key: text for key, text in texts.items() if text}
+    if weigh:
+        settings["mistake_weights"] = _with_weights(queue.status().settings.mistake_weights or {}, weigh)
     changed = queue.change(**settings)
     show(changed, _describe(changed))
 
@@ -150,7 +185,8 @@ def _describe(queue: "QueueStatus") -> str:
         text += f"phase: {queue.certification.phase}."
         to_go = queue.certification.labels_to_go
     elif not left:
-        text += f"expected error {error.mean:.1%} ({error.low:.1%} to {error.high:.1%})."
+        measure = "1 - macro-F1" if queue.settings.metric == "macro_f1" else "error"
+        text += f"expected {measure} {error.mean:.1%} ({error.low:.1%} to {error.high:.1%})."
     trouble = queue.workers.error or (None if queue.workers.alive else "No worker is running.")
     outlook = queue.stop.detail if queue.stop else to_go and f"About {to_go:,} to go."
     return " ".join(filter(None, [text, outlook or None, trouble]))

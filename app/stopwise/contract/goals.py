@@ -7,6 +7,7 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 from stopwise.contract.base import PositiveAmount, Request, Text, describe
 from stopwise.errors import InvalidInput
 
+MetricName = Literal["error", "macro_f1"]
 _Share = Annotated[float, Field(json_schema_extra={"exclusiveMinimum": 0, "exclusiveMaximum": 1})]
 _Confidence = Annotated[float, Field(ge=0.5, le=0.999999)]
 
@@ -15,6 +16,8 @@ class ModelGoal(Request):
     """The cheapest classifier: minimise error + gamma x labels."""
 
     kind: Literal["model"] = "model"
+    metric: MetricName = "error"
+    """With `macro_f1`, 1 - macro-F1 takes the place of error, so that every class counts alike."""
     needs_price: ClassVar[bool] = True
 
 

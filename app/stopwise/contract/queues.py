@@ -21,7 +21,7 @@ from stopwise.contract.certificates import Certification
 from stopwise.contract.datasets import Kind
 from stopwise.contract.figures import ClassFigures, Interval
 from stopwise.contract.goals import GoalChange
-from stopwise.contract.spec import Prices, QueueSettings
+from stopwise.contract.spec import MistakeWeights, Prices, QueueSettings
 
 StopReason = Literal["not_worth_it", "budget", "pool_exhausted", "certified", "paused"]
 Source = Literal["human", "imported", "model"]
@@ -148,6 +148,8 @@ class QueueChange(Request):
     max_lag: Count | None = None
     paused: bool | None = None
     goal: GoalChange | None = None
+    mistake_weights: MistakeWeights | None = None
+    """Replaces all the weights."""
     annotators: dict[Text, AnnotatorSettings | None] | None = None
     """Only the names and fields that are sent change. Null for a name takes it off the list."""
     answers_per_item: AnswersPerItem = 1

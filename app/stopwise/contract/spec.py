@@ -19,12 +19,14 @@ from stopwise.contract.base import (
     Text,
 )
 from stopwise.contract.datasets import NO_CLASS
-from stopwise.contract.goals import GOALS, AnyGoal, FindGoal, ModelGoal
+from stopwise.contract.goals import GOALS, AnyGoal, FindGoal, MetricName, ModelGoal
 
 MAX_DRAWS_AHEAD = 100
 """The work of looking ahead grows with the square of this."""
 
 _UNLISTED = AnnotatorSettings()
+
+MistakeWeights = dict[Text, dict[Text, Amount]]
 
 
 class Prices(Request):
@@ -51,7 +53,7 @@ class QueueSettings(Request):
     gamma: Amount | None = None
     """The drop in error rate that one label must buy. Give this or `prices`."""
     prices: Prices | None = None
-    mistake_weights: dict[Text, dict[Text, Amount]] | None = None
+    mistake_weights: MistakeWeights | None = None
     """`{true class: {predicted class: weight}}`: how many ordinary errors a mistake counts as (default 1)."""
     learner: Text = "auto"
     sampling: Text = "auto"
@@ -74,6 +76,10 @@ class QueueSettings(Request):
     """Random draws in one round of `random` or `mixed` sampling."""
     look_ahead: Annotated[int, Field(ge=1, le=1_000)] = 1
     """Rounds that `obsv` looks ahead."""
+
+    @property
+    def metric(self) -> MetricName:
+        return self.goal.metric if isinstance(self.goal, ModelGoal) else "error"
 
     @property
     def label_price(self) -> float:
@@ -127,6 +133,21 @@ class QueueSettings(Request):
                 return "give the goal a miss_cost or a recall, so that the queue knows when to stop"
         return None
 
+    def metric_fault(self) -> str | None:
+        if self.metric == "macro_f1" and self.mistake_weights:
+            return "macro_f1 weighs the classes itself. Give that metric or mistake_weights, not both"
+        if self.metric == "macro_f1" and self.stopping != "auto":
+            return (
+                f"{self.stopping!r} cannot estimate macro_f1. Leave out stopping; for a queue that never "
+                "stops by itself, give a gamma of 0"
+            )
+        for actual, row in (self.mistake_weights or {}).items():
+            if unknown := sorted({actual, *row} - set(self.classes)):
+                return f"mistake_weights names {unknown[0]!r}, which is not in classes"
+            if row.get(actual):
+                return f"mistake_weights gives the right answer {actual!r} a weight"
+        return None
+
 
 class QueueSpec(QueueSettings):
     """The settings of a new queue."""
@@ -136,7 +157,7 @@ class QueueSpec(QueueSettings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if fault := self.price_fault() or annotators_fault(self.annotators):
+        if fault := self.price_fault() or self.metric_fault() or annotators_fault(self.annotators):
             raise ValueError(fault)
         if len(self.classes) == 1 and not self.open_classes:
             raise ValueError("classes needs at least two names, unless open_classes is true")
@@ -144,9 +165,4 @@ class QueueSpec(QueueSettings):
             raise ValueError(f"(look_ahead - 1) x observations may be at most {MAX_DRAWS_AHEAD}")
         if repeated := [name for name, count in Counter(self.classes).items() if count > 1]:
             raise ValueError(f"classes repeats {repeated[0]!r}")
-        for actual, row in (self.mistake_weights or {}).items():
-            if unknown := sorted({actual, *row} - set(self.classes)):
-                raise ValueError(f"mistake_weights names {unknown[0]!r}, which is not in classes")
-            if row.get(actual):
-                raise ValueError(f"mistake_weights gives the right answer {actual!r} a weight")
         return self

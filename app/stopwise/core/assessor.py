@@ -115,6 +115,9 @@ class Assessor:
             self._check()
         elif isinstance(step, Edit):
             self._evidence.notice(step)
+            if self._has_gauge and step.seq == state.versions.last(versions.Input.COSTS):
+                # What it has measured and observed was of other decisions, at other costs.
+                self._rule = self._make_rule(self._rule.terms)
             if self._has_gauge and step.model_version > self._measured:
                 self._awaited = step.model_version
             elif self._stopped_at is not None:

@@ -146,6 +146,9 @@ def _expected(chances: Floats, choices: Indices) -> tuple[Floats, Floats]:
 
 
 def metric_of(spec: QueueSettings) -> Metric:
+    """As far as the settings tell. `learning.fit_metric` adds what depends on a model."""
+    if spec.metric == "macro_f1":
+        return MacroF1.unfitted(len(spec.classes))
     plain = _error_rate(len(spec.classes))
     if not spec.mistake_weights:
         return plain

@@ -8,6 +8,7 @@ import msgspec
 
 from stopwise.contract.datasets import Kind
 from stopwise.contract.figures import class_table
+from stopwise.contract.goals import MetricName
 
 
 class Card(msgspec.Struct, frozen=True):
@@ -26,6 +27,8 @@ class Card(msgspec.Struct, frozen=True):
     """The fields of the model's `Audit`, if it has one."""
     per_class: list[dict[str, Any]] = []
     """As in the queue's status: each class's `name`, `share`, `recall` and `precision`."""
+    metric: MetricName = "error"
+    """With `macro_f1`, `expected_error` is 1 - macro-F1."""
     stopwise: str = msgspec.field(default_factory=lambda: version("stopwise"))
 
     def text(self) -> str:
@@ -38,7 +41,7 @@ class Card(msgspec.Struct, frozen=True):
             f"Data set:        {self.dataset} ({self.kind})",
             f"Learner:         {self.learner}",
             f"Trained on:      {labels:,} labels, {self.human_labels:,} of them given in the queue",
-            f"Expected error:  {expected}",
+            f"{'1 - macro-F1:' if self.metric == 'macro_f1' else 'Expected error:':<17}{expected}",
             *self._audit_lines(),
             f"Mistake weights: {json.dumps(self.mistake_weights) if self.mistake_weights else 'all 1'}",
             "",

@@ -21,7 +21,7 @@ from stopwise.contract.results import Prediction
 from stopwise.contract.spec import QueueSettings
 from stopwise.core import methods
 from stopwise.core.machines.taught import restore
-from stopwise.core.metrics import metric_of
+from stopwise.core.metrics import MacroF1, metric_of
 from stopwise.core.pool import Arrays, Features, Floats
 from stopwise.core.space import Projection, sample_of
 from stopwise.errors import InvalidInput
@@ -82,6 +82,8 @@ class SavedModel:
     def write(self, file: IO[bytes], pool: Features) -> None:
         head = {"card": self.card, "recipe": self.encoder.recipe}
         groups = {"model": self.predictor.model.arrays(), "encoder": self.encoder.arrays}
+        if isinstance(metric := self.predictor.metric, MacroF1):
+            groups["macro_f1"] = {"weights": metric.weights, "thresholds": metric.thresholds}
         if junk := self.predictor.junk:
             # A space depends only on this sample of its pool.
             groups["junk"] = vars(junk) | {"space": pool.matrix[sample_of(pool)]}
@@ -100,6 +102,9 @@ def copy_model(path: Path, file: IO[bytes], news: dict[str, Any], audited: Seque
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as new,
     ):
         head = msgspec.json.decode(old.read("model.json"))
+        if head["card"]["mistake_weights"] or head["card"].get("metric") == "macro_f1":
+            # The news is of plain error.
+            news = news | {"expected_error": head["card"]["expected_error"]}
         card = msgspec.convert(head["card"] | news, Card)
         # By position, since a class may have been renamed.
         for figures, measured in zip(card.per_class, audited, strict=False):
@@ -166,5 +171,6 @@ def _read(archive: zipfile.ZipFile) -> SavedModel:
         dataset=card.dataset, classes=list(card.class_counts), mistake_weights=card.mistake_weights
     )
     model = restore(methods.load("learners", card.learner), arrays("model"))
-    predictor = Predictor(model, metric_of(spec), junk)
+    metric = MacroF1(**arrays("macro_f1")) if card.metric == "macro_f1" else metric_of(spec)
+    predictor = Predictor(model, metric, junk)
     return SavedModel(card, Encoder(head["recipe"], arrays("encoder")), predictor)

@@ -12,10 +12,11 @@ import numpy as np
 from stopwise.contract.certificates import Audit, Superseded
 from stopwise.contract.figures import Interval
 from stopwise.core.learning import Model, Training, predict
-from stopwise.core.metrics import metric_of
+from stopwise.core.metrics import MacroF1, metric_of
 from stopwise.core.pool import Indices
 from stopwise.errors import Conflict, InvalidInput
 from stopwise.goals.audit_classes import by_class, confusion_matrix
+from stopwise.goals.audit_f1 import macro_f1_loss
 from stopwise.goals.binomial import exact_interval
 from stopwise.queues.events import HeldOut
 from stopwise.queues.guarantees import AuditRecord
@@ -102,6 +103,12 @@ def estimate(state: QueueState, audit: AuditRecord, size: int) -> CurvePoint | N
     codes = np.array([[code_of[name] for name in pair] for pair in _judged(audit).values()])
     if not len(codes):
         return None
+    if isinstance(metric, MacroF1):
+        occurs, is_predicted = (
+            np.array([counts.get(name, 0) > 0 for name in code_of])
+            for counts in (state.class_counts(), audit.sample.class_rows)
+        )
+        return CurvePoint(size, *macro_f1_loss(codes, occurs, is_predicted, 0.9))
     loss, sure = (float(metric.costs[codes[:, 0], codes[:, at]].sum()) for at in (1, 2))
     low, high = exact_interval(sure / metric.worst, loss / metric.worst, len(codes), 0.9)
     return CurvePoint(size, loss / len(codes), round(metric.worst * low, 9), metric.worst * high)
@@ -135,4 +142,4 @@ def _left_out(training: Training, rows: Indices, own: Indices) -> Indices:
 
 
 def _predict(training: Training, model: Model, rows: Indices) -> Indices:
-    return predict(model, training.metric, training.features, rows)[0]
+    return predict(model, training.metric_for(model), training.features, rows)[0]

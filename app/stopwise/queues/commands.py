@@ -164,7 +164,7 @@ def change(dispatcher: Dispatcher, settings: dict[str, Any], now: float) -> None
     if "annotators" in settings:
         settings = settings | {"annotators": patched(spec.annotators, settings["annotators"])}
     changed = spec.changed(settings)
-    if fault := changed.price_fault() or annotators_fault(changed.annotators):
+    if fault := changed.price_fault() or changed.metric_fault() or annotators_fault(changed.annotators):
         raise InvalidInput("invalid_request", f"{fault}.")
     check_descriptions(changed)
     check_kinds(dispatcher.state, changed)

@@ -211,6 +211,8 @@ class QueueState(AnswerState):
             self._teach()
         if self.spec.goal != before.goal:
             self._note(Input.GOAL)
+        if (self.spec.mistake_weights or {}) != (before.mistake_weights or {}):
+            self._edit(Input.COSTS)
         if self.spec.classes != before.classes:
             self._edit(Input.CLASSES, Input.SPLIT)
         elif self.spec.label_price != before.label_price:

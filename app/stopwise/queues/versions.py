@@ -22,6 +22,7 @@ class Input(StrEnum):
     SPLIT = "A class was added, so earlier answers may be out of date."
     POOL = "Items were added."
     SETTINGS = "The settings changed."
+    COSTS = "The mistake weights changed."
     GOAL = "The goal changed."
     SAMPLE = "An audit or a certificate began or ended."
     MACHINES = "A machine answered."
@@ -37,10 +38,10 @@ PLAN: Inputs = (*SETUP, Input.LABELS, Input.MACHINES)
 ASSESSMENT: Inputs = (*PLAN, Input.MEASUREMENTS)
 REPLAY: Inputs = (*SETUP, Input.HISTORY)
 """After these, whoever follows the trail starts again."""
-MODEL: Inputs = (Input.TRAINING, Input.CLASSES, Input.POOL)
-"""Also of what is measured on it."""
+MODEL: Inputs = (Input.TRAINING, Input.CLASSES, Input.POOL, Input.COSTS)
+"""Also of its decisions, and of what is measured on it."""
 CONSENSUS: Inputs = (Input.VOTES, Input.CLASSES, Input.PANEL)
-SNAPSHOT: Inputs = (Input.SPLIT, Input.POOL, Input.PANEL)
+SNAPSHOT: Inputs = (Input.SPLIT, Input.POOL, Input.PANEL, Input.COSTS)
 AUDIT: Inputs = (*SNAPSHOT, Input.TRAINING)
 CERTIFICATE: Inputs = (*SNAPSHOT, Input.LABELS, Input.GOAL)
 

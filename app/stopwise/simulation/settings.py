@@ -4,6 +4,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from stopwise.contract.goals import MetricName
 from stopwise.errors import InvalidInput
 
 Checked = TypeVar("Checked", bound=BaseModel)
@@ -61,6 +62,8 @@ class Settings(BaseModel):
     """Rounds that obsv looks ahead."""
     mistake_weights: dict[str, dict[str, float]] | None = None
     """{true class: {predicted class: weight}}: how many ordinary errors a mistake counts as."""
+    metric: MetricName = "error"
+    """error, or macro_f1 to put 1 - macro-F1 in its place."""
     find: str | None = None
     """Search for the items of this class, in place of training a model."""
     miss_cost: Annotated[list[Annotated[float, Field(gt=0, le=1e15)]], BeforeValidator(_listed)] = []

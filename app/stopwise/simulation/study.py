@@ -53,6 +53,8 @@ def simulate(
     settings = checked(Settings, options)
     if settings.find is None and (stray := sorted(_FOR_SEARCHES & settings.model_fields_set)):
         raise InvalidInput("invalid_setting", f"{stray[0]}: it needs find, the class to search for.")
+    if settings.find is not None and settings.metric != "error":
+        raise InvalidInput("invalid_setting", "metric: a search has none. Give find or metric, not both.")
     if workers is not None and workers < 1:
         raise InvalidInput("invalid_setting", f"workers: Input should be at least 1, not {workers}.")
     learners, samplers = _named("learners", settings.learner), _named("sampling", settings.sampling)
@@ -63,8 +65,15 @@ def simulate(
     if settings.find is not None:
         return search.simulate(data, labelled, notes, settings, workers, quiet)
     classes = class_counts(labelled, settings.folds or 2)
-    queue = {"dataset": "simulation", "classes": list(classes), "stopping": "never"}
+    queue = {
+        "dataset": "simulation",
+        "classes": list(classes),
+        "gamma": 0,
+        "goal": {"kind": "model", "metric": settings.metric},
+    }
     spec = checked(QueueSpec, queue | settings.model_dump(include=_QUEUE_SETTINGS))
+    # The rules under study follow a run that does not stop by itself.
+    spec = spec.model_copy(update={"stopping": "never"})
     conditions = Conditions(settings.wrong, settings.annotators, settings.growth, settings.tail_growth)
     work = Trials(spec, conditions, settings.gamma, learners, samplers, rules)
 

@@ -65,6 +65,8 @@ def description(simulation: Summary) -> str:
 
 def notes(simulation: Summary) -> list[str]:
     error = "weighted test error" if simulation.settings["mistake_weights"] else "test error"
+    if simulation.settings["metric"] == "macro_f1":
+        error = "the error, here 1 - macro-F1 on the test set,"
     lines = [
         f"Cost is {error} + gamma x labels, averaged over the runs.",
         "Extra cost is measured against hindsight, the best fixed number of labels for that set-up.",

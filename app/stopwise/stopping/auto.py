@@ -6,12 +6,13 @@ import numpy as np
 
 from stopwise.core import methods
 from stopwise.core.learning import Training
+from stopwise.core.metrics import MacroF1
 from stopwise.core.pool import Floats, Indices
 from stopwise.core.rule import Gauge, Observation, StopRule, Tally, Terms
 from stopwise.queues.events import Measured
 from stopwise.queues.results import CurvePoint, Outlook
 from stopwise.stopping._auto.belief import Belief, Draws
-from stopwise.stopping._auto.prior import Forecast, horizons, shipped
+from stopwise.stopping._auto.prior import Forecast, horizons, prior_for
 from stopwise.stopping._auto.signals import Reader
 
 _CHECK_DRAWS = 60
@@ -50,7 +51,7 @@ class Auto(StopRule):
 
         def measure(training: Training) -> dict[str, float]:
             signals = read(training)
-            return shipped().forecast(signals) if signals else {}
+            return prior_for(signals).forecast(signals) if signals else {}
 
         return measure
 
@@ -175,12 +176,16 @@ class Auto(StopRule):
         return max(likely, least), max(low, least), max(high, least)
 
     def _blind_outlook(self, tally: Tally) -> Outlook:
-        """Before there is a classifier: Laplace's rule, for a model that names the commonest class."""
-        unit = self.terms.metric.worst
-        size, classes = tally.size, max(len(tally.class_counts), 2)
-        mean = 1 - (int(tally.class_counts.max(initial=0)) + 1) / (size + classes)
+        """Before there is a classifier: Laplace's rule, for a model that names one class for all."""
+        metric, size, classes = self.terms.metric, tally.size, max(len(tally.class_counts), 2)
+        shares = (np.pad(tally.class_counts, (0, classes - len(tally.class_counts))) + 1) / (size + classes)
         # The labels are not a fair sample, so the interval is wide.
-        now = CurvePoint(size, unit * mean, 0.0, unit * min(3 * mean, 1))
+        if isinstance(metric, MacroF1):
+            usual = float(shares.max())
+            now = CurvePoint(size, 1 - 2 * usual / (1 + usual) / classes, 0.0, 1.0)
+        else:
+            mean = float(1 - shares.max() if len(metric.costs) < classes else (shares @ metric.costs).min())
+            now = CurvePoint(size, mean, 0.0, min(3 * mean, metric.worst))
         return Outlook(now, size + classes, now.mean / 2, None, [now])
 
 

@@ -35,6 +35,7 @@ def model_writer(context: TrainingContext) -> Callable[[IO[bytes]], None]:
         human_labels=int(np.isin(training.items, list(state.labels.keys() - state.held_out)).sum()),
         unnameable=len(training.refused),
         mistake_weights=spec.mistake_weights,
+        metric=spec.metric,
         expected_error={"mean": outlook.now.mean, "low": outlook.now.low, "high": outlook.now.high}
         if outlook
         else None,

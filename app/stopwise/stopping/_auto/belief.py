@@ -56,8 +56,8 @@ class Belief:
         if draws.weight:
             trust = 1 - (1 - misled) * _OVERLAP * min(draws.count / forecast.size, 1)
             count = trust * draws.worth(forecast.size)
-            rate = min(draws.loss / draws.weight / forecast.unit, 1)
-            errors = self._errors.clip(1e-4, 1 - 1e-4)
+            rate = min(draws.loss / draws.weight / forecast.mistake, 1)
+            errors = (self._errors / forecast.grain).clip(1e-4 / forecast.grain, 1 - 1e-4)
             log_weights = log_weights + count * (rate * np.log(errors) + (1 - rate) * np.log1p(-errors))
         weights = np.exp(log_weights - log_weights.max())
         self._weights = weights / weights.sum()

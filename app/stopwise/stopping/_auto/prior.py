@@ -1,6 +1,7 @@
 """From the signals of one checkpoint to a forecast, by a small network fitted to real labelling runs.
 
-`python -m benchmarks.defaults.fit DATA` rebuilds prior.npz.
+`python -m benchmarks.defaults.fit DATA` rebuilds prior.npz, and `benchmarks.rare.fit` the priors of the
+other metrics.
 """
 
 import math
@@ -16,6 +17,8 @@ from stopwise.core.pool import Floats
 
 STRETCHES = np.array([0.25, 0.6, 1.5, 3.0])
 """The horizons of a forecast, as multiples of the labels so far and a few more."""
+PASSED_ON = ("size", "seen", "unit", "alike", "mistake", "grain")
+"""Signals for the rule, which the network does not read."""
 _FEW = 4
 _EDGE = 0.004
 
@@ -79,15 +82,21 @@ class Prior:
         row = np.array([[signals.get(name, np.nan) for name in self.names.tolist()]])
         level, log_deviation, *log_drops = self.outputs(self.inputs(row))[0]
         gains = {f"gain_{at}": gain for at, gain in enumerate(np.exp(log_drops).cumsum())}
-        kept = {name: signals[name] for name in ("size", "seen", "unit", "alike") if name in signals}
+        kept = {name: signals[name] for name in PASSED_ON if name in signals}
         forecast = {**kept, "level": level, "deviation": np.exp(log_deviation), **gains}
         return {f"auto_{name}": float(f"{value:.6g}") for name, value in forecast.items()}
 
 
 @cache
-def shipped() -> Prior:
-    with (files(__package__) / "prior.npz").open("rb") as file, np.load(file) as arrays:
+def shipped(name: str = "prior") -> Prior:
+    with (files(__package__) / f"{name}.npz").open("rb") as file, np.load(file) as arrays:
         return Prior(**arrays)
+
+
+def prior_for(signals: Mapping[str, float]) -> Prior:
+    if "macro_f1" not in signals:
+        return shipped()
+    return shipped("macro_f1" if signals["macro_f1"] else "weighted")
 
 
 @dataclass(frozen=True)
@@ -103,11 +112,17 @@ class Forecast:
     """The expected drop in error at each of `horizons(size)`."""
     alike: float = 0.0
     """The share of distinct items whose features equal another's."""
+    mistake: float = 1.0
+    """The loss of a typical mistake on a random draw."""
+    grain: float = 1.0
+    """The error, in units, if every draw were such a mistake. The greater it is, the less draws tell."""
 
     @classmethod
     def logged(cls, signals: Mapping[str, float]) -> "Forecast":
-        size, seen, *rest = (
+        size, seen, unit, level, deviation = (
             signals[f"auto_{name}"] for name in ("size", "seen", "unit", "level", "deviation")
         )
         gains = tuple(signals[f"auto_gain_{at}"] for at in range(len(STRETCHES)))
-        return cls(int(size), int(seen), rest[0], rest[1], rest[2], gains, signals.get("auto_alike", 0.0))
+        more = {"alike": 0.0, "mistake": unit, "grain": 1.0}
+        more = {name: signals.get(f"auto_{name}", default) for name, default in more.items()}
+        return cls(int(size), int(seen), unit, level, deviation, gains, **more)

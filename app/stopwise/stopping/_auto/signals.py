@@ -12,6 +12,7 @@ from stopwise.core.pool import Floats, Indices
 from stopwise.core.space import scaling_of, squared_distances
 from stopwise.learners.auto import Blend
 from stopwise.stopping._auto.taught import student_signals
+from stopwise.stopping._auto.uneven import class_signals, unit_of
 
 GROWTH = 0.1
 _PROBE = 1_500
@@ -32,6 +33,7 @@ def checkpoints(size: int) -> list[int]:
 @dataclass(frozen=True)
 class _Snapshot:
     model: Model
+    metric: Metric
     choices: Indices
     risks: Floats
     """The expected cost of each choice."""
@@ -59,8 +61,9 @@ class Reader:
     def _take(self, training: Training, size: int) -> tuple[_Snapshot, Floats]:
         model = training.model if size == len(training.items) else training.earlier_model(size)
         probabilities = model.probabilities(training.features, training.order[:_PROBE])
-        choices = training.metric.decide(probabilities)
-        snapshot = _Snapshot(model, choices, _risks(probabilities, choices, training.metric))
+        metric = training.metric_for(model)
+        choices = metric.decide(probabilities)
+        snapshot = _Snapshot(model, metric, choices, _risks(probabilities, choices, metric))
         self._snapshots[_key(training, size)] = snapshot
         return snapshot, probabilities
 
@@ -78,15 +81,12 @@ class Reader:
         return self._neighbours[1:]
 
     def _read(self, training: Training, sizes: list[int]) -> dict[str, float]:
-        size, metric = sizes[-1], training.metric
+        size = sizes[-1]
         items, labels = training.items[:size], training.labels[:size]
         now, probabilities = self._take(training, size)
-        counts = np.bincount(labels)
+        metric, counts = now.metric, np.bincount(labels)
         seen = np.flatnonzero(counts)
-        shares = probabilities.mean(axis=0)
-        # Weighted mistakes are read as plain ones on a pool in which dear classes are more common.
-        stakes = metric.costs.sum(axis=1) / (len(metric.costs) - 1)
-        unit = float(shares @ stakes) or 1.0
+        unit = unit_of(metric, probabilities.mean(axis=0))
         chosen = np.bincount(now.choices) / len(now.choices)
         free = ~np.isin(training.order[:_PROBE], items)
         risks = (now.risks[free] if free.any() else now.risks) / unit
@@ -99,7 +99,7 @@ class Reader:
             "log_size": np.log(size),
             "log_seen": np.log(len(seen)),
             "log_width": np.log(training.features.matrix.shape[1]),
-            "weighted": np.log(max(stakes.max() / unit, 1)),
+            "weighted": np.log(max(metric.stakes[seen].max() / unit, 1)),
             "used": size / len(training.order),
             "drawn": np.isin(items, training.order[: size + len(training.refused) + 8]).mean(),
             "unseen": 1 - len(seen) / training.classes,
@@ -126,6 +126,7 @@ class Reader:
         tested = earlier.model.probabilities(training.features, items[later])
         signals["later_loss"], signals["later_risk"] = map(_log, _losses(tested, labels[later], metric, unit))
 
+        held_out = None
         own = now.model.own if isinstance(now.model, Taught) else now.model
         if isinstance(now.model, Taught):
             signals |= student_signals(now.model, training, size, training.order[:_PROBE], probabilities)
@@ -134,6 +135,7 @@ class Reader:
             left_out[:, seen] = review.probabilities
             if isinstance(now.model, Taught) and now.model.held_out:
                 rows, left_out = now.model.held_out
+            held_out = labels[rows], left_out
             loss, risk = _losses(left_out, labels[rows], metric, unit)
             weights, used = review.weights, signals["used"]
             signals |= {
@@ -146,6 +148,10 @@ class Reader:
                 "linear": weights[1] / weights.sum(),
                 "graph": weights[2] / weights.sum(),
             }
+        if not metric.is_plain:
+            signals |= class_signals(
+                metric, labels, probabilities, earlier.choices, (labels[later], tested), held_out
+            )
         return {name: float(value) for name, value in signals.items()}
 
 

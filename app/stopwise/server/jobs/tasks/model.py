@@ -23,7 +23,7 @@ def run(context: TrainingContext, task_id: str, task: tasks.Model) -> dict[str, 
         key, measured = record.sample.model, findings(record, 0.9)
         audited = measured.per_class or []
         news["audit"] = findings(record, CONFIDENCE).model_dump(mode="json")
-        if measured.error is not None and not state.spec.mistake_weights:
+        if measured.error is not None:
             news["expected_error"] = {"mean": measured.error, "low": measured.low, "high": measured.high}
     elif not len(context.train().items) and not isinstance(context.train().model, Taught):
         raise Conflict("no_model", "The queue has no named label yet, so it has no model. Label some items.")

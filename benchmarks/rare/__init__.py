@@ -1,0 +1,1 @@
+"""What the defaults cost where a class is rare."""
