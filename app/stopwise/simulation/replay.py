@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from stopwise.consensus.latest import latest
 from stopwise.contract.queues import StopReason
 from stopwise.contract.spec import QueueSpec
 from stopwise.core.assessor import Assessor
@@ -138,7 +137,7 @@ class _PacedState(QueueState):
     def __init__(
         self, spec: QueueSpec, rows: Rows, conditions: Conditions, followers: Sequence[Follower]
     ) -> None:
-        super().__init__(spec, rows, latest)
+        super().__init__(spec, rows)
         self._followers = followers
         self._conditions = conditions
 

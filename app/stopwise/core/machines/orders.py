@@ -17,7 +17,8 @@ from stopwise.queues.state import QueueState
 _MOST_LISTED = 2 * MAX_SLOTS
 _TRIAL, _MOST_ON_TRIAL = 0.2, 5.0
 """What a machine may cost, in labels, until it is taken on: at even odds of skill, and at most."""
-_GOOD, _PROMISING, _USELESS = 0.93, 0.7, 0.03
+_MOST_ODDS = 6
+_GOOD, _PROMISING, _USELESS = 0.98, 0.7, 0.1
 """The chances of skill at which it is taken on; taken on if its answers show a pattern; and given up."""
 _GAIN = 0.28
 """Twice the answers lower the error by about this share of what the last doubling changed."""
@@ -61,7 +62,8 @@ def _order(state: QueueState, training: Training, name: str) -> MachineOrder:
         room = int(_MOST_ON_TRIAL / price) + 8 - machine.asked
         if trust.chance < _USELESS or room <= 0:
             return MachineOrder([], "not_worth_it")
-        on_trial = int(_TRIAL * trust.chance / (1 - trust.chance) / price) - machine.asked - len(labelled)
+        odds = min(trust.chance / (1 - trust.chance), _MOST_ODDS)
+        on_trial = int(_TRIAL * odds / price) - machine.asked - len(labelled)
         trial = left[~np.isin(left, labelled)][: max(on_trial, 0)]
         return _listed(np.append(labelled, trial)[:room], "needs_people")
 

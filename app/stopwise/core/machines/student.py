@@ -83,11 +83,6 @@ class Student:
         return self._model.arrays()
 
     @cached_property
-    def agreement(self) -> float:
-        """The share of the answers that it foretells."""
-        return float(np.mean(self._known[: len(self.lesson.items)].argmax(axis=1) == self.lesson.labels))
-
-    @cached_property
     def pattern(self) -> float:
         """The chance that it foretells the answers better than a guess. Random ones have nothing to learn."""
         places, names = np.arange(len(self.lesson.items)), [""] * self.lesson.classes

@@ -11,7 +11,6 @@ from stopwise.core.metrics import Metric
 from stopwise.core.pool import Floats, Indices
 from stopwise.core.space import scaling_of, squared_distances
 from stopwise.learners.auto import Blend
-from stopwise.stopping._auto.taught import student_signals
 from stopwise.stopping._auto.uneven import class_signals, unit_of
 
 GROWTH = 0.1
@@ -128,8 +127,6 @@ class Reader:
 
         held_out = None
         own = now.model.own if isinstance(now.model, Taught) else now.model
-        if isinstance(now.model, Taught):
-            signals |= student_signals(now.model, training, size, training.order[:_PROBE], probabilities)
         if review := own.review if isinstance(own, Blend) else None:
             rows, left_out = review.rows, np.zeros((len(review.rows), training.classes))
             left_out[:, seen] = review.probabilities
