@@ -12,7 +12,7 @@ from benchmarks.defaults.setups import with_rare_class
 from stopwise.core.class_figures.estimate import estimate
 from stopwise.core.class_figures.widths import WEIGHTS, angle, reach, signals
 
-SEEDS = {"defaults": 4, "random": 1, "weights": 1, "imported": 1, "adaboost": 1}
+SEEDS = {"defaults": 4, "random": 1, "weights": 1, "macro_f1": 1, "imported": 1, "adaboost": 1}
 _THINNED = ["banana", "chess", "fars", "magic", "marketing", "penbased", "satimage"]
 """Also with one class thinned to 2% of the rows."""
 _TAILS = (0.04, 0.05, 0.045)

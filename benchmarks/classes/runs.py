@@ -66,6 +66,7 @@ SETUPS = {
     "random": Setup({"sampling": "random"}, budget=700),
     "weights": Setup(budget=400, weight=10.0),
     "heavy": Setup(budget=400, weight=100.0),
+    "macro_f1": Setup({"goal": {"kind": "model", "metric": "macro_f1"}}, budget=400),
     "imported": Setup(budget=400, imported=300),
     "adaboost": Setup({"learner": "adaboost"}, budget=400),
     "gp": Setup({"learner": "gp"}, budget=300),

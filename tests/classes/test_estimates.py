@@ -80,6 +80,19 @@ def test_they_add_up_to_a_weighted_error():
     assert shares * (1 - recalls) @ [1, 8] == pytest.approx(published[1].now.mean, rel=0.01)
 
 
+def test_a_cost_that_the_model_cannot_reach_leaves_the_shares_alone():
+    run, confusion, outlook = labelled(1, shares=(0.6, 0.4), mistake_weights={"less": {"usual": 50}})
+    low, high = table(run, confusion, outlook.at(CurvePoint(60, 60, 55, 70)))[1, 0, 1:]
+    assert 0 < low < 0.4 < high < 1
+
+
+def test_they_add_up_to_a_macro_f1():
+    run, *published = labelled(1, goal={"kind": "model", "metric": "macro_f1"})
+    _, recalls, precisions = table(run, *published)[..., 0].T
+    scores = 2 * recalls * precisions / (recalls + precisions)
+    assert 1 - scores.mean() == pytest.approx(published[1].now.mean, rel=0.01)
+
+
 def test_classes_that_have_not_turned_up_take_their_share():
     run, confusion, outlook = labelled(2, 12, classes=[], open_classes=True)
     shares, recalls, _ = table(run, confusion, outlook)[..., 0].T

@@ -30,9 +30,15 @@ class Estimate:
 def estimate(spec: QueueSettings, confusion: Confusion, outlook: Outlook) -> Estimate:
     # Items of a class that has not turned up are all mistakes, and are given each class in proportion.
     now, known = outlook.now, 1 - (outlook.unseen_share or 0)
-    losses = 1 - known + known * (_scaled(confusion, _LOG_FACTORS)[2] @ confusion.costs)
-    targets = np.array([now.mean, now.low, now.high])
-    log_factors = np.interp(np.log(targets + _TINY), np.log(losses + _TINY), _LOG_FACTORS)
+    targets = np.log(np.array([now.mean, now.low, now.high]) + _TINY)
+    fitting = [
+        np.interp(targets, np.log(1 - known + known * losses + _TINY), _LOG_FACTORS)
+        for losses in _losses(spec, confusion)
+    ]
+    log_factors = np.clip(0, np.min(fitting, axis=0), np.max(fitting, axis=0))
+    if log_factors[0] == _LOG_FACTORS[-1]:
+        # The model's choices cannot cost that much, so the estimate says nothing of them.
+        log_factors = np.array([0, _LOG_FACTORS[0], _LOG_FACTORS[-1]])
     hits, missed, wrong = _scaled(confusion, log_factors)
     actual, given = hits[0] + missed[0], hits[0] + wrong[0]
     return Estimate(
@@ -45,6 +51,17 @@ def estimate(spec: QueueSettings, confusion: Confusion, outlook: Outlook) -> Est
         error=wrong.sum(axis=1),
         is_calibrated=spec.learner == "auto",
     )
+
+
+def _losses(spec: QueueSettings, confusion: Confusion) -> list[Floats]:
+    """By factor, in the queue's metric. The least and the most, where it cannot be told exactly."""
+    hits, missed, wrong = _scaled(confusion, _LOG_FACTORS)
+    if spec.metric != "macro_f1":
+        return [wrong @ confusion.costs]
+    scores = (2 * hits / (2 * hits + missed + wrong + _TINY)).sum(axis=1)
+    # A class without labels scores 0 if it occurs, and else does not count.
+    counts = np.count_nonzero(confusion.labels), len(confusion.labels)
+    return [(1 - scores / count).clip(0) for count in counts]
 
 
 def _scaled(confusion: Confusion, log_factors: Floats) -> tuple[Floats, Floats, Floats]:
