@@ -22,21 +22,23 @@ _ANCHORS = {"level": {"estimate": 0.8}, "drops": {"estimate": 0.4, "far_change":
 """What the weights decay towards: gains go with the error, and with how much the model still changes."""
 
 
-def fit(lessons: Lessons) -> Prior:
-    """Several small networks, merged into one that gives their mean."""
+def fit(
+    lessons: Lessons, base: np.ndarray | None = None, decay: float = _DECAY, widening: float = _WIDENING
+) -> Prior:
+    """Several small networks, merged into one that gives their mean, or what it adds to `base` outputs."""
     signals = lessons.signals
     centre, spread = np.nanmean(signals, axis=0), np.nanstd(signals, axis=0)
     # A missing "own" stands at 0 and a present one at 1.
     centre[lessons.names == "own"], spread[lessons.names == "own"] = 0, 1
     blank = Prior(lessons.names, np.nanquantile(signals, [0, 1], axis=0), centre, spread, centre, centre)
-    nets = [_train(lessons, blank, seed) for seed in range(_NETS)]
+    nets = [_train(lessons, blank, seed, base, decay) for seed in range(_NETS)]
     direct = np.mean([net.output[_HIDDEN:] for net in nets], axis=0)
-    direct[-1, 1] += np.log(_WIDENING)
+    direct[-1, 1] += np.log(widening)
     output = np.vstack([*(net.output[:_HIDDEN] / _NETS for net in nets), direct])
     return replace(blank, hidden=np.hstack([net.hidden for net in nets]), output=output)
 
 
-def _train(lessons: Lessons, blank: Prior, seed: int) -> Prior:
+def _train(lessons: Lessons, blank: Prior, seed: int, base: np.ndarray | None, decay: float) -> Prior:
     """Adam, on all rows at once."""
     inputs = blank.inputs(lessons.signals).astype(np.float32)
     width = inputs.shape[1]
@@ -47,17 +49,20 @@ def _train(lessons: Lessons, blank: Prior, seed: int) -> Prior:
             at = lessons.names.tolist().index(name)
             anchor[_HIDDEN + at, columns] = weight * blank.spread[at]
     anchor[-1] = [-1.8, -0.5, *[-4.5] * lessons.gains.shape[1]]
+    anchor, base = (anchor, 0) if base is None else (0 * anchor, base.astype(np.float32))
     output = anchor.copy()
     moments = [(np.zeros_like(part), np.zeros_like(part)) for part in (hidden, output)]
     for step in range(1, _STEPS + 1):
         units = np.tanh(inputs @ hidden)
-        slope = _slope(lessons, units @ output[:_HIDDEN] + inputs @ output[_HIDDEN:], step > _STEPS // 3)
+        slope = _slope(
+            lessons, base + units @ output[:_HIDDEN] + inputs @ output[_HIDDEN:], step > _STEPS // 3
+        )
         gradients = (
             inputs.T @ (slope @ output[:_HIDDEN].T * (1 - units**2)),
             np.vstack([units.T @ slope, inputs.T @ slope]),
         )
-        gradients[0][:-1] += _DECAY * hidden[:-1]
-        gradients[1][:-1] += _DECAY * (output - anchor)[:-1]
+        gradients[0][:-1] += decay * hidden[:-1]
+        gradients[1][:-1] += decay * (output - anchor)[:-1]
         rate = 0.04 * min(1, 2 * (1 - step / _STEPS) + 0.02)
         for part, gradient, (first, second) in zip((hidden, output), gradients, moments, strict=True):
             first += 0.1 * (gradient - first)

@@ -22,10 +22,10 @@ from stopwise.simulation.task import Holdout, Task
 from stopwise.stopping._auto.prior import shipped
 
 SEEDS = range(10)
-_THESIS_SEEDS = range(5)
+_THESIS_SEEDS = range(4)
 _DEAR = GAMMAS[:4]
 """The gammas that a short run is long enough for."""
-_LONG = 800
+_LONG = 700
 
 
 def first(data: Path) -> None:
@@ -98,7 +98,7 @@ def macro_f1(data: Path) -> None:
     rows = {}
     for name in sets.LOPSIDED:
         records, plain = (
-            [recorded(group, f"{name}-{seed}", partial(run, name, seed, change)) for seed in SEEDS]
+            [recorded(group, f"{name}-{seed}", partial(run, name, seed, change)) for seed in SEEDS[:5]]
             for group, change in (("macro-f1", as_macro_f1), ("macro-f1-of-error", lambda spec: spec))
         )
         ours, theirs = _stops(records, "auto", "macro_f1"), _stops(plain, "auto", "prior")

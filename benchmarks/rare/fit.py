@@ -1,4 +1,4 @@
-"""Rebuilds the stop's priors for weighted error and macro-F1: `python -m benchmarks.rare.fit`."""
+"""Rebuilds the corrections of the stop's prior for weighted error and macro-F1: `python -m benchmarks.rare.fit`."""
 
 from pathlib import Path
 
@@ -8,13 +8,16 @@ from threadpoolctl import threadpool_limits
 from benchmarks.defaults.fit import fit
 from benchmarks.defaults.lessons import Lesson, Lessons
 from benchmarks.rare.practice import practice, table_of
-from stopwise.stopping._auto import prior as shipped
+from stopwise.stopping._auto import prior
+from stopwise.stopping._auto.prior import CORRECTIONS, shipped
 
-RUNS = {"weighted": 600, "macro_f1": 600}
+RUNS = 240
+_DECAY = 0.7
+"""Firm, as these runs are few and their test sets have few rows of a rare class."""
 
 
-def lessons_of(prior: str) -> list[Lesson]:
-    records = {number: practice(prior, number) for number in range(RUNS[prior])}
+def lessons_of(name: str) -> list[Lesson]:
+    records = {number: practice(name, number) for number in range(RUNS)}
     return [
         Lesson.of(table_of(number), record) for number, record in records.items() if len(record.signals) > 2
     ]
@@ -22,6 +25,8 @@ def lessons_of(prior: str) -> list[Lesson]:
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        for name in RUNS:
-            prior = fit(Lessons.of(lessons_of(name)))
-            np.savez_compressed(Path(shipped.__file__).with_name(f"{name}.npz"), **vars(prior))
+        for name in CORRECTIONS:
+            runs = lessons_of(name)
+            base = shipped().read([reading for run in runs for reading in run.readings])
+            correction = fit(Lessons.of(runs), base, _DECAY)
+            np.savez_compressed(Path(prior.__file__).with_name(f"{name}.npz"), **vars(correction))

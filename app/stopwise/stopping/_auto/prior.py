@@ -1,11 +1,11 @@
 """From the signals of one checkpoint to a forecast, by a small network fitted to real labelling runs.
 
-`python -m benchmarks.defaults.fit DATA` rebuilds prior.npz, and `benchmarks.rare.fit` the priors of the
-other metrics.
+`python -m benchmarks.defaults.fit DATA` rebuilds prior.npz, and `benchmarks.rare.fit` its corrections for
+the other metrics.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -19,6 +19,7 @@ STRETCHES = np.array([0.25, 0.6, 1.5, 3.0])
 """The horizons of a forecast, as multiples of the labels so far and a few more."""
 PASSED_ON = ("size", "seen", "unit", "alike", "mistake", "grain")
 """Signals for the rule, which the network does not read."""
+CORRECTIONS = ("weighted", "macro_f1")
 _FEW = 4
 _EDGE = 0.004
 
@@ -76,21 +77,34 @@ class Prior:
         outputs: Floats = np.hstack([np.tanh(inputs @ self.hidden), inputs]) @ self.output
         return outputs
 
+    def read(self, readings: Sequence[Mapping[str, float]]) -> Floats:
+        """The outputs for each set of enriched signals."""
+        names = self.names.tolist()
+        return self.outputs(
+            self.inputs(np.array([[each.get(name, np.nan) for name in names] for each in readings]))
+        )
+
     def forecast(self, signals: Mapping[str, float]) -> dict[str, float]:
         """What the gauge logs, so that a later prior never changes what an old log means."""
         signals = enriched(signals)
-        row = np.array([[signals.get(name, np.nan) for name in self.names.tolist()]])
-        level, log_deviation, *log_drops = self.outputs(self.inputs(row))[0]
+        level, log_deviation, *log_drops = self.read([signals])[0]
         gains = {f"gain_{at}": gain for at, gain in enumerate(np.exp(log_drops).cumsum())}
         kept = {name: signals[name] for name in PASSED_ON if name in signals}
         forecast = {**kept, "level": level, "deviation": np.exp(log_deviation), **gains}
         return {f"auto_{name}": float(f"{value:.6g}") for name, value in forecast.items()}
 
 
+class Correction(Prior):
+    """For another metric. It adds to the outputs of the general prior, which has learned from many more runs."""
+
+    def read(self, readings: Sequence[Mapping[str, float]]) -> Floats:
+        return shipped().read(readings) + super().read(readings)
+
+
 @cache
 def shipped(name: str = "prior") -> Prior:
     with (files(__package__) / f"{name}.npz").open("rb") as file, np.load(file) as arrays:
-        return Prior(**arrays)
+        return (Correction if name in CORRECTIONS else Prior)(**arrays)
 
 
 def prior_for(signals: Mapping[str, float]) -> Prior:
