@@ -1,4 +1,4 @@
-"""Rebuilds the corrections of the stop's prior for weighted error and macro-F1: `python -m benchmarks.rare.fit`."""
+"""Rebuilds the stop's corrections for weighted error and macro-F1: `python -m benchmarks.rare.fit`."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""The data sets with a rare class. No prior of weighted error or macro-F1 has seen them."""
+"""The data sets with a rare class. The stop's corrections are fitted to none of them."""
 
 from functools import cache
 from pathlib import Path

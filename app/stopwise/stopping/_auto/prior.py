@@ -95,7 +95,7 @@ class Prior:
 
 
 class Correction(Prior):
-    """For another metric. It adds to the outputs of the general prior, which has learned from many more runs."""
+    """For another metric. It adds to the outputs of the general prior, which has seen many more runs."""
 
     def read(self, readings: Sequence[Mapping[str, float]]) -> Floats:
         return shipped().read(readings) + super().read(readings)
