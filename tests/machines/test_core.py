@@ -15,6 +15,8 @@ from stopwise.goals import goal_of
 from stopwise.goals.dataset.audit_state import Ranking
 from stopwise.learners.auto import Auto
 from stopwise.queues import events
+from stopwise.queues.dispatch import Dispatcher, Stop
+from stopwise.queues.machine_commands import next_item
 from stopwise.queues.state import QueueState
 from stopwise.queues.suggestions import Suggestions
 from stopwise.simulation.replay import Conditions, replay
@@ -159,3 +161,26 @@ def test_a_certificate_needs_no_features_and_holds_whatever_the_machine_says(tas
     assert sum(row not in state.labels and name != task.labels[row] for row, name in frozen) <= 0.1 * ROWS
     assert state.certificate
     assert (state.paid < 0.4 * ROWS) == honest
+
+
+def test_a_machine_that_outruns_the_worker_is_bought_no_more(task):
+    def bought(meanwhile):
+        """The machine gives so many answers while each plan is being made."""
+        state, engine = opened(task, 30)
+        state.apply(events.Changed(0, {"annotators": {"bot": {"kind": "machine", "price": 0.1}}}))
+        dispatcher, codes = Dispatcher(state), machine(task, 0.85).codes
+
+        def work(count):
+            for _ in range(count):
+                if not isinstance(step := next_item(dispatcher, "bot", 0, 0), events.MachineLeased):
+                    return step
+                dispatcher.record(events.MachineAnswered(0, step.item, "bot", CLASSES[codes[step.item]]))
+            return None
+
+        while not isinstance(work(meanwhile or ROWS), Stop):
+            plan = engine.next_step(state, 0)
+            work(meanwhile)
+            dispatcher.plan = plan
+        return state.machines.of("bot").asked
+
+    assert bought(7) <= 1.3 * bought(0) < ROWS / 2

@@ -33,7 +33,8 @@ def next_item(dispatcher: Dispatcher, name: str, slot: int, now: float) -> Machi
     if not plan or name not in plan.machines:
         return Wait("training")
     out, order = {item for item, lease in machine.held.items() if lease.expires_at > now}, plan.machines[name]
-    for item in order.items:
+    has_room = order.until is None or machine.asked + len(out) < order.until
+    for item in order.items if has_room else ():
         if item not in out and machine.answers.codes[item] == UNASKED:
             if item in machine.held or _has_budget(state, name, now):
                 return _lease(dispatcher, item, name, slot, now)
@@ -114,7 +115,7 @@ def check_kinds(state: QueueState, changed: QueueSettings) -> None:
         has_begun = (
             name in state.machines.by_name
             or name in state.activity
-            or any(lease.annotator == name for lease in state.leases.held.values())
+            or any(lease.annotator == name for lease in state.leases.all())
         )
         if before != changed.annotator(name).kind and has_begun:
             raise Conflict(
@@ -137,7 +138,7 @@ def _has_budget(state: QueueState, name: str, now: float) -> bool:
         return True
     machines, spec = state.machines, state.spec
     more = machines.charged(spec, price_in_labels(spec, name)) - machines.charged(spec)
-    return not more or more <= state.budget_left - len(state.leases.live(now).keys() | state.owed)
+    return not more or more <= state.budget_left - state.promised(now)
 
 
 def _held(state: QueueState, item: int, name: str) -> MachineLeased:

@@ -49,6 +49,8 @@ class MachineOrder(Struct, frozen=True):
     items: list[int]
     then: Afterwards
     """Why it waits or stops after those."""
+    until: int | None = None
+    """The most items that it is to have been asked about in all, since it works on while a plan is made."""
 
 
 class Plan(Struct, frozen=True):

@@ -65,7 +65,7 @@ def _order(state: QueueState, training: Training, name: str) -> MachineOrder:
         odds = min(trust.chance / (1 - trust.chance), _MOST_ODDS)
         on_trial = int(_TRIAL * odds / price) - machine.asked - len(labelled)
         trial = left[~np.isin(left, labelled)][: max(on_trial, 0)]
-        return _listed(np.append(labelled, trial)[:room], "needs_people")
+        return _listed(np.append(labelled, trial)[:room], "needs_people", machine.asked)
 
     if spec.goal.needs_price:
         wanted = _for_the_model(state, training, name)
@@ -75,12 +75,12 @@ def _order(state: QueueState, training: Training, name: str) -> MachineOrder:
     affordable = inf if spec.budget is None else _BUDGET_SHARE * spec.budget / price - machine.asked
     if wanted > 0 and affordable < 1:
         return MachineOrder([], "budget")
-    # Whole rounds, so that the model learns from every answer that is paid for.
+    # The model learns at the end of a round, so one that is half done is finished.
     end_of_round = machine.asked_when_learned + round_after(machine.asked_when_learned)
     count = min(inf if wanted == inf else end_of_round - machine.asked, affordable, len(left))
-    if wanted <= 0 and machine.asked == machine.asked_when_learned:
+    if wanted <= 0 and machine.asked - machine.asked_when_learned < end_of_round - machine.asked:
         return MachineOrder([], "not_worth_it")
-    return _listed(left[: int(count)], "ranking")
+    return _listed(left[: int(count)], "ranking", machine.asked)
 
 
 def _instructive(training: Training, items: Indices) -> Indices:
@@ -116,5 +116,9 @@ def _student_of(training: Training) -> Student | None:
     return student if isinstance(student, Student) else None
 
 
-def _listed(items: Indices, then: Afterwards) -> MachineOrder:
-    return MachineOrder(items[:_MOST_LISTED].tolist(), "ranking" if len(items) > _MOST_LISTED else then)
+def _listed(items: Indices, then: Afterwards, asked: int | None = None) -> MachineOrder:
+    """With the number `asked` so far, the machine is to get no more items than these."""
+    until = None if asked is None else asked + len(items)
+    return MachineOrder(
+        items[:_MOST_LISTED].tolist(), "ranking" if len(items) > _MOST_LISTED else then, until
+    )

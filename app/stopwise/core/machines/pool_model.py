@@ -42,7 +42,8 @@ def with_machines(state: QueueState, training: Training) -> Training:
     )
     counts = np.ones(len(places)) if training.weights is None else training.weights[places]
     stack = Stack.fit(opinions, said, training.labels[places], counts, min(_PULL * training.classes, 2))
-    return replace(training, model=_PoolModel(sources, stack))
+    pooled = _PoolModel(sources, stack)
+    return replace(training, model=pooled, metric=training.metric_for(pooled))
 
 
 class _Voice:
