@@ -4,6 +4,7 @@ import json
 import zipfile
 from itertools import islice
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
@@ -73,7 +74,7 @@ def test_a_queue_predicts_and_exports_as_it_did(client, name, tmp_path):
     rows = map(json.loads, queue.export(tmp_path / "labels.jsonl").read_text().splitlines())
     expected = REPLIES[name]["export"]
     assert list(rows) == [
-        row | {"confidence": pytest.approx(row["confidence"], abs=0.02)} for row in expected
+        row | {"confidence": pytest.approx(row["confidence"], abs=0.02), "annotator": ANY} for row in expected
     ]
 
 

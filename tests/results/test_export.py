@@ -40,11 +40,16 @@ def test_every_format_gives_the_same_rows_across_many_parts(new_queue):
     queue = new_queue(15_000, stopping="never")
     asked, _ = queue.label(12)
     rows = read(queue, "jsonl")
-    assert list(rows[0]) == ["id", "label", "source", "confidence"]
+    assert list(rows[0]) == ["id", "label", "source", "confidence", "annotator"]
     assert [row["id"] for row in rows] == list(map(str, range(15_000)))
     assert {row["id"] for row in rows if row["source"] == "human"} == set(asked)
-    assert read(queue, "parquet") == read(queue, "xlsx") == rows
-    assert [row | {"confidence": float(row["confidence"])} for row in read(queue, "csv")] == rows
+    assert {row["id"] for row in rows if row["annotator"]} == set(asked)
+    assert read(queue, "parquet") == rows
+    for format in ("xlsx", "csv"):
+        assert rows == [
+            row | {"confidence": float(row["confidence"]), "annotator": row["annotator"] or None}
+            for row in read(queue, format)
+        ]
 
     wide = read(queue, "parquet", columns=True)
     assert wide[-1] == rows[-1] | ok(queue.http.get(f"{queue.path}/items/14999"))["item"]["fields"]
@@ -63,7 +68,7 @@ def awkward(http):
 @pytest.mark.parametrize("format", ["jsonl", "parquet", "xlsx"])
 def test_text_comes_back_exactly(awkward, format):
     rows = read(awkward, format, columns=True)
-    assert list(rows[0]) == ["id", "label", "source", "confidence", "original_id", "=note", "size", "big"]
+    assert list(rows[0])[3:] == ["confidence", "original_id", "=note", "size", "big", "annotator"]
     assert [row["id"] for row in rows] == [row["=note"] for row in rows] == AWKWARD
     assert (rows[0]["label"], rows[0]["size"], str(rows[1]["big"])) == ("=A1", -1.5, str(10**17 + 1))
 

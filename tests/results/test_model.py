@@ -70,6 +70,7 @@ def test_junk_is_marked_alike_in_exports_predictions_and_the_model(http, tmp_pat
         query = {"item": {"id": str(item)}, "revision": 0}
         ok(queue.answer(query, next=False, **({} if item % 5 else {"unnameable": True})))
     rows = [json.loads(line) for line in http.get(f"{queue.path}/export").text.splitlines()]
+    assert rows[0].pop("annotator")
     assert rows[0] == {"id": "0", "label": None, "source": "human", "confidence": 1, "unnameable": True}
     assert np.mean([row["unnameable"] == (n % 5 == 0) for n, row in enumerate(rows)]) > 0.95
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 )
 @click.option("--columns", is_flag=True, help="Add the data set's own columns.")
 @click.option("--probabilities", is_flag=True, help="Add each class's probability.")
+@click.option("--answers", is_flag=True, help="A row for every answer, in place of each item's label.")
 @click.option("--source", type=click.Choice(["human", "imported", "model"]), help="Only these rows.")
 @click.option(
     "--escape/--no-escape", default=True, help="In CSV, an apostrophe before what looks like a formula."

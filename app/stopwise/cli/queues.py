@@ -17,6 +17,12 @@ _GOAL_NUMBERS = {
     "confidence": "That --max-error or --recall holds.  [default: 0.95]",
 }
 _instructions = click.option("--instructions", help="What annotators should do.")
+_answers_per_item = click.option(
+    "--answers-per-item",
+    metavar="NUMBER|auto",
+    callback=lambda _context, _option, text: int(text) if text and text.isdecimal() else text,
+    help="How many people answer an item. With auto, a further answer is bought where it beats a new item.",
+)
 _describe_option = click.option(
     "--describe",
     type=(str, str),
@@ -76,7 +82,8 @@ def _goal_numbers(options: dict[str, Any]) -> dict[str, Any]:
 )
 @click.option("--find", metavar="CLASS", help="Search for this class. Give --miss-cost or --recall too.")
 @_goal_options
-@click.option("--budget", type=int, help="The most labels to pay for.")
+@click.option("--budget", type=int, help="The most answers to pay for.")
+@_answers_per_item
 @click.option("--open-classes", is_flag=True, help="Let an answer name a new class.")
 @click.option("--force", is_flag=True, help="Even though a column seems to hold the answers.")
 @click.option("--learner")
@@ -125,7 +132,8 @@ def create(
 @_instructions
 @_describe_option
 @click.option("--gamma", type=float, help="The drop in error rate that one label must buy.")
-@click.option("--budget", type=int, help="The most labels to pay for.")
+@click.option("--budget", type=int, help="The most answers to pay for.")
+@_answers_per_item
 @_weigh_option
 @_goal_options
 @click.option("--pause/--resume", "paused", default=None)

@@ -37,6 +37,7 @@ from stopwise.contract.queues import (
 from stopwise.contract.results import (
     Annotator,
     AnnotatorList,
+    Disagreements,
     Explanation,
     ExportFormat,
     Prediction,
@@ -95,7 +96,7 @@ class Queue:
         slot: int | None = None,
     ) -> Receipt:
         """Answer, or correct an answer. A label of None says that the item is unnameable."""
-        verdict = {"unnameable": True} if label is None else {"label": _name(item, label)}
+        verdict = _verdict(item, label)
         more = {"confidence": None if confidence is None else float(confidence), "slot": slot, **verdict}
         return self._post(
             Receipt, "answers", _WAIT, item=item, revision=revision, annotator=annotator, next=next, **more
@@ -155,6 +156,14 @@ class Queue:
 
     def annotators(self) -> list[Annotator]:
         return self._get(AnnotatorList, "annotators").annotators
+
+    def disagreements(self, limit: int = 50) -> Disagreements:
+        return self._get(Disagreements, "disagreements", limit=limit)
+
+    def settle(self, item: str, revision: int, label: object, annotator: str | None = None) -> Receipt:
+        """Overrule the item's answers. A label of None says that it is unnameable."""
+        body = {"annotator": annotator, "settles": True, "next": False, **_verdict(item, label)}
+        return self._post(Receipt, "answers", item=item, revision=revision, **body)
 
     def change(self, **settings: Any) -> QueueStatus:
         """Set fields of `stopwise.contract.queues.QueueChange`, such as `gamma`. None lifts a budget."""
@@ -224,8 +233,12 @@ class Queue:
         source: Source | None = None,
         escape: bool = True,
         probabilities: bool = False,
+        answers: bool = False,
     ) -> Path:
-        """Save a row for every item, in the format that the path ends in; or those of a certificate."""
+        """Save a row for every item, in the format that the path ends in.
+
+        Or those of a `certificate`, or a row for each of the `answers`.
+        """
         chosen = format or Path(path).suffix[1:].lower()
         if chosen not in get_args(ExportFormat):
             choices = ", ".join(get_args(ExportFormat))
@@ -234,7 +247,12 @@ class Queue:
             )
         route = f"certificates/{certificate}/export" if certificate else "export"
         options = given(
-            format=chosen, columns=columns, source=source, escape=escape, probabilities=probabilities
+            format=chosen,
+            columns=columns,
+            source=source,
+            escape=escape,
+            probabilities=probabilities,
+            answers=answers or None,
         )
         return self._transport.download(f"{self._path}/{route}", path, **options)
 
@@ -247,10 +265,16 @@ class Queue:
         source: Source | None = None,
         escape: bool = True,
         probabilities: bool = False,
+        answers: bool = False,
     ) -> None:
         """Write the export to an open file. Never retried, as part of it may be written already."""
         options = given(
-            format=format, columns=columns, source=source, escape=escape, probabilities=probabilities
+            format=format,
+            columns=columns,
+            source=source,
+            escape=escape,
+            probabilities=probabilities,
+            answers=answers or None,
         )
         self._transport.stream(f"{self._path}/export", file.write, **options)
 
@@ -321,6 +345,10 @@ class Turn:
             self.item.id, self._revision, label, self._annotator, next=True, confidence=confidence
         )
         self._revision = self.receipt.revision
+
+
+def _verdict(item: str, label: object) -> dict[str, Any]:
+    return {"unnameable": True} if label is None else {"label": _name(item, label)}
 
 
 def _name(item: object, label: object) -> str:

@@ -1,8 +1,10 @@
 """Makes the consensus of a queue's answers, and logs how it differs from what the queue has."""
 
 import numpy as np
+from msgspec.structs import replace
 
 from stopwise.consensus import worth
+from stopwise.consensus.annotators import skills_of
 from stopwise.consensus.ballots import Ballots
 from stopwise.consensus.dawid_skene import Consensus, aggregate
 from stopwise.core.engine import Engine
@@ -104,13 +106,8 @@ def _skills(state: QueueState, ballots: Ballots, consensus: Consensus) -> tuple[
     )
     is_judged = np.array([name not in state.answers.panel.trusted for name in names])
     is_poor = is_judged & (poor > [_SURELY_STILL if people.is_poor(name) else _SURELY for name in names])
-    figures = np.column_stack([consensus.accuracy, consensus.quantile(0.05), consensus.quantile(0.95)])
-    skills = {
-        name: Skill(mean, low, high, verdict)
-        for name, (mean, low, high), verdict in zip(
-            names, figures.round(3).tolist(), is_poor.tolist(), strict=True
-        )
-    }
+    figures = skills_of(ballots, consensus)
+    skills = {name: replace(figures[name], is_poor=bool(is_poor[at])) for at, name in enumerate(names)}
     is_suspect = is_judged & ~is_poor & ((poor > _SUSPECT) | (useless > _MAYBE_USELESS))
     return skills, np.flatnonzero(is_suspect & [name in people.present for name in names])
 
@@ -176,7 +173,7 @@ def _changed(state: QueueState, verdicts: dict[int, Verdict]) -> dict[int, Verdi
         if state.audit and item not in state.held_out:
             continue
         if state.audit or (abs(verdict.weight - label.weight) < 0.15 and verdict.confidence < 1):
-            verdict = Verdict(verdict.label, verdict.confidence, label.weight, verdict.doubt)
+            verdict = replace(verdict, weight=label.weight)
         if (
             doubt is None
             or (verdict.label, verdict.weight) != (label.name, label.weight)

@@ -7,6 +7,7 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from stopwise.contract.results import ExportFormat
+from stopwise.exports.answers import AnswerRows
 from stopwise.exports.rows import Rows
 from stopwise.exports.workbook import write_xlsx
 
@@ -45,12 +46,12 @@ def _write_lines(frame: pl.DataFrame, file: IO[bytes], escape: bool) -> None:
     file.write(frame.write_csv(include_header=False, line_terminator="\r\n", quote_style="never").encode())
 
 
-def write_parquet(rows: Rows, file: IO[bytes]) -> None:
+def write_parquet(rows: Rows | AnswerRows, file: IO[bytes]) -> None:
     group = min(_ROW_GROUP, 2**20 // len(rows.schema))
     register_io_source(lambda *_: iter(rows), schema=rows.schema).sink_parquet(file, row_group_size=group)
 
 
-WRITERS: dict[ExportFormat, Callable[[Rows, IO[bytes]], None]] = {
+WRITERS: dict[ExportFormat, Callable[[Rows | AnswerRows, IO[bytes]], None]] = {
     "jsonl": write_jsonl,
     "csv": write_csv,
     "parquet": write_parquet,

@@ -10,6 +10,7 @@ from stopwise.core.goal import Unread
 from stopwise.core.learning import NO_LABEL
 from stopwise.core.pool import Floats, Indices, Pool
 from stopwise.core.row_labels import HUMAN, MODEL, SOURCES, RowLabels
+from stopwise.exports.authors import Authors
 from stopwise.exports.predictor import Predictor
 from stopwise.queues.state import QueueState
 
@@ -27,6 +28,7 @@ class PoolLabels:
         self._pool, self._predictor, self._final = pool, predictor, final
         self._unread = unread
         self._labels = RowLabels.of(state)
+        self.authors = Authors(state)
         self._has_junk = bool(state.answers.counts[None])
 
     def __len__(self) -> int:
@@ -38,7 +40,11 @@ class PoolLabels:
     def part(self, rows: slice) -> dict[str, NDArray[Any]]:
         """What `Predictor.predict` gives, and each row's `source` as an index."""
         label, source = self._labels.codes[rows].copy(), self._labels.sources[rows]
-        found: dict[str, NDArray[Any]] = {"label": label, "source": source, "confidence": np.ones(len(label))}
+        found: dict[str, NDArray[Any]] = {
+            "label": label,
+            "source": source,
+            "confidence": self.authors.confidence(rows),
+        }
         if self._has_junk:
             found["unnameable"] = (source == HUMAN) & (label == NO_LABEL)
 

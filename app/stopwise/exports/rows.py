@@ -60,13 +60,11 @@ class Rows:
         if self._layout:
             table = self._labels.probabilities(rows, found["label"], found["confidence"])
             frame = frame.hstack(probability_columns(table, self._names, self._layout))
-        if not self.originals:
-            return frame
-        originals = self.originals.columns(rows)
-        names = _free_names(list(originals), frame.columns)
-        return frame.hstack(
-            [cells.alias(name) for name, cells in zip(names, originals.values(), strict=True)]
-        )
+        authors = self._labels.authors.names(rows)
+        originals = self.originals.columns(rows) if self.originals else {}
+        names = _free_names(list(originals), [*frame.columns, authors.name])
+        renamed = [cells.alias(name) for name, cells in zip(names, originals.values(), strict=True)]
+        return frame.hstack([*renamed, authors])
 
 
 def _free_names(names: list[str], reserved: list[str]) -> list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from stopwise.errors import TooLarge
+from stopwise.exports.answers import AnswerRows
 from stopwise.exports.rows import Rows
 
 _MOST_ROWS = 1_048_575
@@ -37,7 +38,7 @@ _BANNED = (*range(9), 11, 12, *range(14, 32), 0xFFFE, 0xFFFF)
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"} | {chr(c): f"_x{c:04X}_" for c in _BANNED}
 
 
-def write_xlsx(rows: Rows, file: IO[bytes]) -> None:
+def write_xlsx(rows: Rows | AnswerRows, file: IO[bytes]) -> None:
     _check(rows)
     cells = rows.items.cells
     # Older spreadsheets cannot open the zip format's large variant, so it is used only if it may be needed.
@@ -79,7 +80,7 @@ def _text(escaped: pl.Expr) -> pl.Expr:
     return '<c t="inlineStr"><is><t xml:space="preserve">' + escaped + "</t></is></c>"
 
 
-def _check(rows: Rows) -> None:
+def _check(rows: Rows | AnswerRows) -> None:
     def refuse(limit: str) -> TooLarge:
         return TooLarge("too_large_for_xlsx", f"A workbook holds {limit}. Export as csv, jsonl or parquet.")
 

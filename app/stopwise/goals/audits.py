@@ -54,7 +54,7 @@ def draw(state: QueueState, training: Training, labels: int, now: float) -> Held
     own, is_imported = everywhere[rows], is_open & np.isin(rows, training.items)
     unseen = _left_out(training, rows, own)
     held = {*state.leases.live(now), *state.owed}.difference(rows.tolist())
-    needed = labels + len(held)
+    needed = labels * state.answers.panel.size + sum(map(state.wanted, held))
     return HeldOut(
         at=now,
         trained_on=len(training.items),
@@ -80,6 +80,7 @@ def findings(audit: AuditRecord, confidence: float) -> Audit:
         created_at=datetime.fromtimestamp(sample.at, UTC),
         finished_at=None if audit.finished_at is None else datetime.fromtimestamp(audit.finished_at, UTC),
         superseded=Superseded.model_validate(audit.end._asdict()) if audit.end else None,
+        reference=audit.reference,
         trained_on=sample.trained_on,
         labels=len(sample.predictions),
         answered=audit.answered,

@@ -16,7 +16,7 @@ from stopwise.connectors.label_studio.form import UNNAMEABLE
 from stopwise.connectors.label_studio.history import History, ItemHistory, Verdict
 from stopwise.connectors.label_studio.project import Project
 from stopwise.contract.labelling import Query
-from stopwise.contract.queues import Stop
+from stopwise.contract.queues import QueueStatus, Stop
 from stopwise.errors import Conflict, InvalidInput, NotFound, Unavailable
 
 logger = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ class Feeder:
         self._queue = queue
         self._studio = studio
         self._open_tasks = open_tasks
-        self._status = queue.status()
+        self._status = _one_answer_each(queue.status())
         self.project = Project(studio, self._status, project_id, self._fold("").renamed)
         # The feeder takes one item at a time, and puts it on the shelf once its task exists.
         self._prefix = f"label-studio/{self.project.id}/"
@@ -83,7 +83,7 @@ class Feeder:
         self._withdraw()
         self._renew()
         self._fill()
-        classes, self._status = self._status.classes, self._queue.status(wait=1)
+        classes, self._status = self._status.classes, _one_answer_each(self._queue.status(wait=1))
         if self._refused and classes != self._status.classes:
             self._refused.clear()
             self._unsettled |= self._tasks.keys()
@@ -249,6 +249,16 @@ class Feeder:
         if message not in self._warned:
             self._warned.add(message)
             logger.warning("%s", message)
+
+
+def _one_answer_each(status: QueueStatus) -> QueueStatus:
+    if status.settings.answers_per_item != 1:
+        raise Conflict(
+            "several_answers",
+            "The connector brings one answer for each task, so it needs answers_per_item to be 1. "
+            "For several answers an item, have people label in Stopwise's own pages.",
+        )
+    return status
 
 
 def _ticket(expires_at: datetime) -> str:

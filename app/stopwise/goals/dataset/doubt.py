@@ -42,7 +42,9 @@ class Doubt:
             confidence[sources == IMPORTED] = self._in_known(state, training)[rows[sources == IMPORTED]]
         if (sources == HUMAN).any():
             is_copy = np.isin(duplicates[rows[sources == HUMAN]], duplicates[state.references()])
-            confidence[sources == HUMAN] = np.where(is_copy, _OF_A_COPY, _OF_AN_OLD_ANSWER)
+            items = duplicates[rows[sources == HUMAN]].tolist()
+            by_votes = [state.labels[item].confidence if item in state.labels else 1 for item in items]
+            confidence[sources == HUMAN] = np.where(is_copy, _OF_A_COPY, _OF_AN_OLD_ANSWER) * by_votes
         return codes, confidence
 
     def _in_known(self, state: QueueState, training: Training) -> Floats:

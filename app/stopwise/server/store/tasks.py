@@ -38,12 +38,15 @@ class Explain(_Task, frozen=True, tag="explain"):
 
 
 class Export(_Task, frozen=True, tag="export"):
+    inputs = (*versions.PLAN, versions.Input.VOTES)
     format: ExportFormat
     columns: bool
     certificate: int | None = None
     """The number of the certificate whose labels are wanted, in place of today's."""
     source: Source | None = None
     escape: bool = True
+    answers: bool = False
+    """Every answer, in place of each item's label."""
     probabilities: bool = False
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from stopwise.core.engine import Engine
 from stopwise.core.machines.pool_model import with_machines
+from stopwise.exports.answers import AnswerRows
 from stopwise.exports.formats import WRITERS, write_csv
 from stopwise.exports.labels import PoolLabels
 from stopwise.exports.originals import Originals, identifiers
@@ -13,6 +14,7 @@ from stopwise.exports.predictor import Predictor
 from stopwise.exports.probabilities import Layout
 from stopwise.exports.rows import Rows
 from stopwise.goals import goal_of
+from stopwise.intake.items import Items
 from stopwise.queues.state import QueueState
 from stopwise.server.jobs.context import TrainingContext
 from stopwise.server.jobs.tasks._download import publish
@@ -21,6 +23,13 @@ from stopwise.server.store.replica import Replica
 
 
 def run(context: TrainingContext, task_id: str, task: tasks.Export) -> dict[str, Any]:
+    items = context.manifest.open_items(context.app.blobs)
+    rows = AnswerRows(items, context.state) if task.answers else _labels(context, items, task)
+    write = partial(write_csv, escape=task.escape) if task.format == "csv" else WRITERS[task.format]
+    return publish(context.app, task_id, lambda file: write(rows, file))
+
+
+def _labels(context: TrainingContext, items: Items, task: tasks.Export) -> Rows:
     app, state = context.app, context.state
     engine = context.engine
     if task.certificate:
@@ -35,7 +44,6 @@ def run(context: TrainingContext, task_id: str, task: tasks.Export) -> dict[str,
         predictor = replace(Predictor.of(engine.train(state)), junk=None)
     final = (unread.codes, unread.confidence) if unread else engine.goal.final_predictions(state)
     labels = PoolLabels(context.pool, state, predictor, final, unread)
-    items = context.manifest.open_items(app.blobs)
     with app.database.read() as connection:
         reports = [
             found.report for found in datasets.summaries(connection, state.spec.dataset) if found.report
@@ -47,7 +55,7 @@ def run(context: TrainingContext, task_id: str, task: tasks.Export) -> dict[str,
         as_text=task.format == "csv",
     )
     layout: Layout = "nested" if task.format == "jsonl" else "flat"
-    rows = Rows(
+    return Rows(
         items,
         labels,
         state.spec.classes,
@@ -55,8 +63,6 @@ def run(context: TrainingContext, task_id: str, task: tasks.Export) -> dict[str,
         task.source,
         layout if task.probabilities else None,
     )
-    write = partial(write_csv, escape=task.escape) if task.format == "csv" else WRITERS[task.format]
-    return publish(app, task_id, lambda file: write(rows, file))
 
 
 def _engine_then(context: TrainingContext, state: QueueState) -> Engine:
