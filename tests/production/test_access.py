@@ -42,6 +42,7 @@ MAY_CALL = {
     f"GET {Q}/log": VIEWER,
     f"GET {Q}/events": VIEWER,
     f"GET {Q}/assessments": VIEWER,
+    f"GET {Q}/finds": VIEWER,
     f"GET {Q}/forecast": VIEWER,
     f"GET {Q}/certificate": VIEWER,
     f"GET {Q}/certificates": VIEWER,

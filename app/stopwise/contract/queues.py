@@ -214,6 +214,13 @@ class Forecast(Reply):
     """It ends where the budget or the pool does."""
 
 
+class FindList(Reply):
+    """A search's curve."""
+
+    at: list[int]
+    """For each item that people found, how many items had been labelled by then, that one included."""
+
+
 class PastAssessment(Interval):
     labels: int
     at: datetime

@@ -4,8 +4,10 @@ from datetime import UTC, datetime
 
 import msgspec
 
+from stopwise.contract.goals import FindGoal
 from stopwise.contract.labelling import AnswerList, ItemState, LogEntry
-from stopwise.contract.queues import PastAssessment
+from stopwise.contract.queues import FindList, PastAssessment
+from stopwise.errors import Conflict
 from stopwise.goals.dataset.audit_state import Ranking
 from stopwise.queues.dispatch import Dispatcher
 from stopwise.queues.events import (
@@ -55,6 +57,18 @@ def past_assessments(session: QueueSession, most: int) -> list[PastAssessment]:
     step = session.read(lambda dispatcher: dispatcher.state.paid) // most + 1
     with session.app.database.read() as connection:
         return log.past_assessments(connection, session.id, step)
+
+
+def finds(session: QueueSession) -> FindList:
+    def view(dispatcher: Dispatcher) -> FindList:
+        state = dispatcher.state
+        if not isinstance(goal := state.spec.goal, FindGoal):
+            raise Conflict("not_a_search", "Only a queue whose goal is of the kind find has finds.")
+        return FindList(
+            at=[at for at, label in enumerate(state.labels.values(), 1) if label.name == goal.name]
+        )
+
+    return session.read(view)
 
 
 def _state(session: QueueSession, state: QueueState, row: int, only_of: str | None) -> ItemState:

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Path, Query, Request, Response
 
 from stopwise.contract.base import Amount, Count
 from stopwise.contract.labelling import AnswerList, ItemState, Log
-from stopwise.contract.queues import AssessmentList, Forecast
+from stopwise.contract.queues import AssessmentList, FindList, Forecast
 from stopwise.errors import NotFound
 from stopwise.queues.results import Assessment
 from stopwise.server.api.access import AnyQueue, ViewerQueue, limited_to, runtime_of
@@ -51,6 +51,12 @@ def get_log(session: ViewerQueue, after: Count = 0, limit: Limit = 1_000) -> Log
 def list_assessments(session: ViewerQueue, limit: Limit = 200) -> AssessmentList:
     """The expected error as it was believed after each number of labels, thinned to `limit` points."""
     return AssessmentList(assessments=history.past_assessments(session, limit))
+
+
+@router.get("/finds")
+def list_finds(session: ViewerQueue) -> FindList:
+    """When each of a search's finds came, in order."""
+    return history.finds(session)
 
 
 @router.get("/forecast")
