@@ -51,6 +51,9 @@ class Teaching(Protocol):
 class Learner(ABC):
     """Made once for a pool, so that it can prepare the features once."""
 
+    most_taught = 1_000
+    """The most items that it learns from machines' answers to. That takes two runs of `fit_reviewed`."""
+
     def __init__(self, features: Features, seed: int) -> None:
         self.features = features
         self.seed = seed

@@ -101,6 +101,8 @@ class Blend:
 
 
 class Auto(Learner):
+    most_taught = MOST_REVIEWED
+
     def __init__(self, features: Features, seed: int) -> None:
         super().__init__(features, seed)
         self.space = PoolGraph(features, seed)

@@ -104,6 +104,8 @@ def _for_the_model(state: QueueState, training: Training, name: str) -> float:
     if not isinstance(model, Taught):
         return float(_HEAD_START * risks / price - asked)
     assert isinstance(model.student, Student)
+    if len(model.student.lesson.items) >= training.learner.most_taught:
+        return 0
     stake = risks / max(1 - chances.max(axis=1).mean(), 1e-9)
     worth = max(
         _GAIN * model.student.change * model.student.pattern * model.share * stake, _HEAD_START * risks

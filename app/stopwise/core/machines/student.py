@@ -27,11 +27,13 @@ class Lesson:
     classes: int
 
     @classmethod
-    def of(cls, answers: Mapping[str, Suggestions], skills: Mapping[str, float], order: Indices) -> "Lesson":
+    def of(
+        cls, answers: Mapping[str, Suggestions], skills: Mapping[str, float], order: Indices, most: int
+    ) -> "Lesson":
         """A vote, in which an answer counts by its machine's skill and its confidence."""
         classes = len(next(iter(answers.values())).names)
         is_answered = np.any([each.codes >= 0 for each in answers.values()], axis=0)
-        items = order[is_answered[order]][: min(MOST_REVIEWED, _MOST_CELLS // classes)]
+        items = order[is_answered[order]][: min(most, _MOST_CELLS // classes)]
         odds = np.ones((len(items), classes))
         for name, each in answers.items():
             rows = np.flatnonzero(each.codes[items] >= 0)

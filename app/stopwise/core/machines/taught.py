@@ -104,7 +104,7 @@ class Teacher:
         # Skills are read anew only when the labels have doubled, which spares a new student for each.
         early = 1 << len(items).bit_length() >> 1
         skills = {name: Trust.of(each, items[:early], labels[:early]).skill for name, each in trusted.items()}
-        lesson = Lesson.of(trusted, skills, self._order)
+        lesson = Lesson.of(trusted, skills, self._order, self._learner.most_taught)
         if len(lesson.items) < _LEAST_LESSON:
             return _Teaching(self._learner, None)
         if not self._student or self._student.lesson.key != lesson.key:

@@ -16,6 +16,8 @@ def run(context: TrainingContext, task_id: str, task: Explain) -> dict[str, Any]
     if context.manifest.kind != "image":
         raise InvalidInput("not_explainable", "Only images uploaded with features=classic have explanations.")
     training, pictures = context.train(), context.manifest.open_items(context.app.blobs).pictures
-    png, weights = explain(pictures[item], training.features, item, training.model)
-    label = context.state.spec.classes[training.probabilities(np.array([item])).argmax()]
+    # Where machines have taught a second model, it is that of people's labels which is explained.
+    model = training.own.model if training.own else training.model
+    png, weights = explain(pictures[item], training.features, item, model)
+    label = context.state.spec.classes[model.probabilities(training.features, np.array([item])).argmax()]
     return {"label": label, "png": b64encode(png).decode(), "weights": weights}
