@@ -1,4 +1,4 @@
-"""The runs that the stop's corrections for weighted error and macro-F1 are fitted to, made from the tuning tables."""
+"""The runs that the stop's corrections are fitted to, all made from the tuning tables."""
 
 from dataclasses import replace
 
