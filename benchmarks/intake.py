@@ -108,7 +108,7 @@ def tables(data: Path, scratch: Path) -> None:
 
 
 def text_sets(data: Path) -> dict[str, pl.DataFrame]:
-    files = sorted((data / "text").glob("*.csv.gz"))
+    files = [data / "text" / f"{name}.csv.gz" for name in ("banking77", "sms-spam", "trec")]
     return {
         file.name.split(".")[0]: pl.read_csv(file).sample(fraction=1, shuffle=True, seed=1) for file in files
     }
