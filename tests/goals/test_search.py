@@ -1,10 +1,13 @@
 """The figures of a search, in worlds whose truth is known."""
 
+from multiprocessing.reduction import ForkingPickler
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from stopwise.contract.datasets import ReadOptions
 from stopwise.contract.spec import QueueSpec
 from stopwise.core.engine import Engine
 from stopwise.core.pool import Features, Pool
@@ -14,6 +17,7 @@ from stopwise.goals.find.certificate import Design, Standing
 from stopwise.queues.events import Answered, Imported, Leased, Skipped
 from stopwise.queues.state import QueueState
 from stopwise.simulation import simulate
+from stopwise.simulation.data import load
 from stopwise.simulation.replay import Conditions, replay
 from stopwise.simulation.task import Task
 from stopwise.simulation.workers import Workers
@@ -118,3 +122,11 @@ def test_the_simulator_replays_a_search():
     for options, cause in [({"find": "c"}, "not one of the classes"), ({"recall": 0.9}, "needs find")]:
         with pytest.raises(InvalidInput, match=cause):
             simulate(data, **options)
+
+
+def test_texts_can_be_sent_to_the_simulators_processes(tmp_path):
+    lines = [f"note {row} about {'fraud,b' if row % 9 == 0 else 'the weather,a'}" for row in range(60)]
+    (path := tmp_path / "notes.csv").write_text("\n".join(["text,label", *lines]))
+    pool = load(path, ReadOptions(label_column="label", text_column="text", features="tfidf"))
+    sent = ForkingPickler.loads(ForkingPickler.dumps(pool)).features
+    assert np.array_equal(sent.of_texts(["note 0 about fraud"]).matrix[0], pool.features.matrix[0])

@@ -41,9 +41,10 @@ def fit_texts(texts: Sequence[str], options: ReadOptions) -> tuple[Encoder, list
     return Encoder(recipe, tfidf.fit(texts, _TFIDF_WIDTH[options.features])), notes
 
 
-def encode_texts(texts: Sequence[str], encoder: Encoder, context: Context) -> Features:
+def encode_texts(texts: Sequence[str], encoder: Encoder, context: Context | None = None) -> Features:
     from stopwise.features.text import tfidf
 
+    context = context or Context()
     most = encoder.recipe.get("characters", _FIRST_RELEASE_CHARACTERS)
     texts = [text[:most] for text in texts]
     if "model" not in encoder.recipe:
@@ -63,4 +64,4 @@ def text_features(encoder: Encoder) -> Callable[[Sequence[str]], Features] | Non
     """`Features.of_texts` for a data set with this encoder."""
     if "text" not in encoder.recipe:
         return None
-    return partial(encode_texts, encoder=Encoder(encoder.recipe["text"], encoder.arrays), context=Context())
+    return partial(encode_texts, encoder=Encoder(encoder.recipe["text"], encoder.arrays))
