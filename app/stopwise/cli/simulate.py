@@ -1,4 +1,4 @@
-"""`stopwise simulate` and `stopwise discover`."""
+"""`stopwise simulate`, `stopwise crowd` and `stopwise discover`."""
 
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,7 @@ import msgspec
 from stopwise.cli._study import Study, study_command
 from stopwise.errors import InvalidInput
 from stopwise.simulation.discovery.settings import Settings as DiscoverySettings
+from stopwise.simulation.people.settings import Settings as CrowdSettings
 from stopwise.simulation.settings import Settings
 
 
@@ -24,6 +25,14 @@ def simulate(file: Path, **options: Any) -> Study:
     return simulation.simulate(file, **options)
 
 
+@study_command(CrowdSettings, lists=("answers_per_item", "accuracy", "price"))
+def crowd(file: Path, **options: Any) -> Study:
+    """Replay a labelled FILE with unequal annotators, or with recorded votes."""
+    from stopwise.simulation.people import study
+
+    return study.crowd(file, **options)
+
+
 @study_command(DiscoverySettings, lists=("sampling",))
 def discover(file: Path, **options: Any) -> Study:
     """Replay a labelled FILE with junk and hidden classes."""
@@ -32,4 +41,4 @@ def discover(file: Path, **options: Any) -> Study:
     return study.discover(file, **options)
 
 
-COMMANDS = [simulate, discover]
+COMMANDS = [simulate, crowd, discover]

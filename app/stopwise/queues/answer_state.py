@@ -282,7 +282,7 @@ class AnswerState:
         people.skills |= event.skills
         readings, is_reweighted = {}, False
         for item, verdict in event.verdicts.items():
-            if item in self.labels and self._touched[item] <= event.seen:
+            if item in self.labels and self._touched.get(item, 0) <= event.seen:
                 readings[item] = self._reading(item)
                 is_reweighted |= verdict.weight != self.labels[item].weight
                 self.answers.take(item, verdict)
@@ -303,7 +303,7 @@ class AnswerState:
         if panel != self.answers.panel:
             readings = {item: self._reading(item) for item in self.labels}
             references = dict(self.answers.references)
-            self.answers.reseat(panel)
+            self.trail += self.answers.reseat(panel)
             self.people.have_voted |= self.takes_votes and bool(self.labels)
             for lease in self.leases.all():
                 if lease.annotator in panel.excluded:

@@ -97,8 +97,9 @@ class Answers:
         self.panel = dataclasses.replace(self.panel, split=seq)
         self.references.clear()
 
-    def reseat(self, panel: Panel) -> None:
-        """Decide every label by other rules. What an excluded annotator was paid stays paid."""
+    def reseat(self, panel: Panel) -> list[Label]:
+        """Decide every label by other rules, and give those that are new. What was paid stays paid."""
+        earlier = self.labels.keys() | self._set_aside.keys()
         self.panel, found = panel, defaultdict[int, list[Answer]](list)
         for name in self.by_annotator.keys() - panel.excluded:
             for item, answer in self.by_annotator[name].items():
@@ -112,6 +113,7 @@ class Answers:
         ordered = sorted(self.labels.items(), key=lambda pair: pair[1].seq)
         self.labels.clear()
         self.labels.update(ordered)
+        return [label for item, label in ordered if item not in earlier]
 
     def take(self, item: int, verdict: Verdict) -> None:
         label, settled = self.labels[item], self.settled_by(item)

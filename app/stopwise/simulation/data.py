@@ -2,7 +2,7 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from tqdm import tqdm
@@ -11,6 +11,9 @@ from stopwise.contract.base import MAX_CLASSES
 from stopwise.contract.datasets import ReadOptions
 from stopwise.core.pool import Features, Pool
 from stopwise.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from stopwise.features.dataset import Prepared
 
 Data = str | PathLike[str] | Pool | tuple[Any, Any]
 _LISTED = 12
@@ -24,11 +27,15 @@ def read(data: Data, options: ReadOptions, quiet: bool | None) -> tuple[Pool, li
     """The labelled items, and notes on what the reader passed over."""
     if isinstance(data, Pool | tuple):
         return data if isinstance(data, Pool) else _of_arrays(*data), []
+    prepared, notes = read_file(Path(data), options, quiet)
+    return prepared.pool, notes
+
+
+def read_file(path: Path, options: ReadOptions, quiet: bool | None) -> "tuple[Prepared, list[str]]":
     from stopwise.features.dataset import Context
     from stopwise.features.reading import prepare
     from stopwise.intake.image_sets import holds_images
 
-    path = Path(data)
     if not path.is_file():
         raise InvalidInput("no_such_file", f"There is no file {str(path)!r}.")
     if holds_images(path, options):
@@ -41,9 +48,7 @@ def read(data: Data, options: ReadOptions, quiet: bool | None) -> tuple[Pool, li
         columns = _listed([repr(name) for name in prepared.items.cells.columns][::-1])
         raise InvalidInput("no_labels", f"Name the label column. Choose from: {columns}.")
     skipped = [repr(entry.name) for entry in prepared.report.skipped]
-    return prepared.pool, prepared.report.notes + [f"Broken files left out: {_listed(skipped)}."] * bool(
-        skipped
-    )
+    return prepared, prepared.report.notes + [f"Broken files left out: {_listed(skipped)}."] * bool(skipped)
 
 
 def class_counts(labelled: Pool, parts: int) -> dict[str, int]:

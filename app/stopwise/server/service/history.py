@@ -77,7 +77,8 @@ def _state(session: QueueSession, state: QueueState, row: int, only_of: str | No
         answer = state.answers.of(item, only_of)
         name = answer.label if answer else None
     elif (answered := state.answered_for(row)) is not None:
-        answer, name = state.answers.by_item[answered][-1], state.labels[answered].name
+        answers, name = state.answers.by_item[answered], state.labels[answered].name
+        answer = next((each for each in reversed(answers) if each.label == name), answers[-1])
     else:
         answer, name = None, state.known.get(row)
     return ItemState(

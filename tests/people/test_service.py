@@ -1,0 +1,83 @@
+"""Several people over HTTP, and through the client."""
+
+import json
+
+import pytest
+
+import stopwise
+from tests.helpers import ok, problem
+
+PRICES = {"label": 0.1, "error": 1, "predictions": 1_000}
+
+
+def test_two_people_disagree_and_an_admin_settles_it(server, http, new_queue):
+    listed = {"bob": {"price": 0.25}}
+    queue = new_queue(4, gamma=None, prices=PRICES, stopping="never", answers_per_item=2, annotators=listed)
+    asked, reply = queue.label(annotator="ann")
+    assert (len(asked), reply["reason"]) == (4, "needs_others")
+    assert "2 people, and 1 can" in reply["detail"]
+
+    with server.client(
+        ok(http.post("/v1/tokens", json={"role": "annotator", "name": "bob"}))["token"]
+    ) as bob:
+        query = ok(bob.post(f"{queue.path}/next?wait=60", json={}))
+        item = query["item"]["id"]
+        assert ok(bob.get(f"{queue.path}/items/{item}"))["label"] is None
+        assert ok(bob.get(queue.path))["settings"]["annotators"] == {}
+        problem(bob.get(f"{queue.path}/disagreements"), 403, "wrong_role")
+        other = "a" if queue.truth[int(item)] == "b" else "b"
+        body = {"item": item, "revision": query["revision"], "label": other, "confidence": 0.6, "next": False}
+        ok(bob.post(f"{queue.path}/answers", json=body), 201)
+        ok(bob.post(f"{queue.path}/answers", json=body), 200)
+    assert queue.label(annotator="bob")[1]["reason"] == "pool_exhausted"
+    assert queue.status()["spent"] == pytest.approx({"labels": 8, "cost": 0.0014, "money": 1.4})
+
+    with stopwise.Client(server.url, server.token) as client:
+        remote = client.queue(queue.name)
+        ann, bob = remote.annotators()
+        assert (ann.agreement, bob.answers, bob.spent.money) == (0.75, 4, 1)
+        assert 0 < bob.accuracy.low < bob.accuracy.mean < bob.accuracy.high <= 1
+        (disputed,) = remote.disagreements().items
+        assert queue.export()[int(item)]["confidence"] == disputed.confidence < 1
+        remote.settle(item, disputed.revision, other, "boss")
+        assert remote.disagreements().total == 0
+        remote.change(annotators={"bob": {"excluded": True}})
+        assert remote.next("bob").only_you
+        assert remote.annotators()[1].stopped.reason == "excluded"
+
+    row = queue.export()[int(item)]
+    assert (row["label"], row["confidence"], row["annotator"]) == (other, 1, "boss")
+    assert queue.status()["settings"]["annotators"]["bob"]["price"] == 0.25
+    answers = [json.loads(line) for line in http.get(f"{queue.path}/export?answers=true").text.splitlines()]
+    assert len(answers) == 9
+    assert [
+        (each["annotator"], each["confidence"], each["role"], each["excluded"])
+        for each in answers
+        if each["id"] == item
+    ] == [("ann", None, "answer", False), ("bob", 0.6, "answer", True), ("boss", None, "correction", False)]
+
+
+def test_an_export_right_after_an_import_has_the_consensus(new_queue):
+    queue = new_queue(40, stopping="never")
+    for name in ("ann", "bob", "liar"):
+        said = [{"a": "b", "b": "a"}[label] if name == "liar" else label for label in queue.truth]
+        labels = [{"item": str(item), "label": label} for item, label in enumerate(said)]
+        assert ok(queue.post("imports", labels=labels, annotator=name))["imported"] == 40
+    rows = queue.export()
+    assert [row["label"] for row in rows] == list(queue.truth)
+    assert {(row["source"], row["annotator"]) for row in rows} == {("human", "ann, bob")}
+    assert queue.get("annotators")["annotators"][2]["accuracy"]["high"] < 0.2
+    assert queue.status()["spent"]["labels"] == 0
+
+
+def test_bad_settings_are_named(http, new_queue):
+    queue = new_queue(4)
+    for change, cause in (
+        ({"annotators": {"ann": {"price": -1}}}, "annotators.ann.price"),
+        ({"answers_per_item": 0}, 'or "auto"'),
+        ({"annotators": {"llm": {"kind": "machine", "trusted": True}}}, "only a person"),
+    ):
+        assert cause in problem(http.patch(queue.path, json=change), 422, "invalid_request")
+    assert "confidence" in problem(queue.answer(queue.next(), confidence=1.5), 422, "invalid_request")
+    assert queue.status()["settings"]["annotators"] == {}
+    assert http.get(f"{queue.path}/export?answers=true&format=csv").text.startswith("id,annotator,")
