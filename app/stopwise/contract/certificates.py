@@ -34,6 +34,8 @@ class Guarantee(Reply):
     created_at: datetime
     superseded: Superseded | None
     """Set once it no longer describes the queue. It still describes what can be downloaded with it."""
+    reference: str = "a person's answer to that row"
+    """What it takes as the right label."""
 
 
 class Certificate(Guarantee):

@@ -4,7 +4,9 @@ from datetime import datetime
 from typing import Literal
 
 from stopwise.contract.base import Reply
+from stopwise.contract.figures import Interval
 from stopwise.contract.labelling import Item
+from stopwise.contract.queues import Spent
 
 ExportFormat = Literal["jsonl", "csv", "parquet", "xlsx"]
 
@@ -56,24 +58,62 @@ class Review(Reply):
     """How many of those the model disagrees with."""
 
 
+class Vote(Reply):
+    annotator: str
+    label: str | None
+    """None for unnameable."""
+    confidence: float | None
+
+
+class Disagreement(Reply):
+    item: Item
+    revision: int
+    label: str | None
+    confidence: float
+    """With `label`, the consensus."""
+    answers: list[Vote]
+
+
+class Disagreements(Reply):
+    items: list[Disagreement]
+    """The least sure first."""
+    total: int
+
+
+class Stopped(Reply):
+    """Why an annotator gets no items while others do."""
+
+    reason: Literal["excluded", "inaccurate", "too_dear"]
+    detail: str
+
+
 class Annotator(Reply):
     name: str
+    kind: Literal["person", "machine"] = "person"
+    trusted: bool
+    excluded: bool
+    answers: int
+    """All their current answers: imported ones too, and those that an exclusion has set aside."""
     labels: int
-    """Current answers that this annotator was the first to give, unnameable ones included."""
+    """Current answers that count and correct nobody, unnameable ones included."""
     unnameable: int
     skips: int
     undos: int
     reviews: int
-    """Answers to items that another annotator had answered."""
+    """Answers that overrule others'."""
     seconds_per_label: float | None
     """The median time from being handed an item to answering it."""
     checked: int
-    """This annotator's answers that another then confirmed or corrected."""
+    """This annotator's answers that another reviewed, or gave a vote beside."""
     agreement: float | None
-    """The share of those that were confirmed."""
+    """The share of those that the reviewer, or else the other voters, agreed with."""
     model_agreement: float | None
     """The share of answers that equal what the model predicted before it saw them."""
-    last_seen: datetime
+    accuracy: Interval | None
+    """On the items that they answered, judged by others' answers and by the model."""
+    spent: Spent
+    stopped: Stopped | None
+    last_seen: datetime | None
 
 
 class AnnotatorList(Reply):

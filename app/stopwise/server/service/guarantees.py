@@ -64,7 +64,8 @@ def _certificate(record: CertificateRecord) -> Certificate:
         created_at=datetime.fromtimestamp(figures.at, UTC),
         superseded=Superseded.model_validate(record.end._asdict()) if record.end else None,
         statement=f"With {goal.confidence * 100:g}% confidence, {_claim(goal, figures)}: "
-        "their own mistakes are not counted.",
+        f"their own mistakes are not counted. The reference for a row is {record.reference}.",
+        reference=record.reference,
         max_error=goal.max_error if isinstance(goal, DatasetGoal) else None,
         recall=goal.recall if isinstance(goal, FindGoal) else None,
         confidence=goal.confidence,

@@ -1,16 +1,12 @@
-"""Checks on the labels and the annotators: labels worth a second look, and each annotator's record."""
+"""Labels worth a second look."""
 
-from copy import deepcopy
-from datetime import UTC, datetime
-from statistics import fmean, median
 from typing import Any
 
 import numpy as np
 
-from stopwise.consensus.annotators import AnnotatorStats, annotator_stats, is_reviewed
-from stopwise.contract.results import Annotator, Review, Suspect
+from stopwise.consensus.annotators import is_reviewed
+from stopwise.contract.results import Review, Suspect
 from stopwise.queues.dispatch import Dispatcher
-from stopwise.queues.records import Activity
 from stopwise.server.service.labelling import show
 from stopwise.server.service.session import QueueSession
 
@@ -43,30 +39,3 @@ def suspects(session: QueueSession, ranked: dict[str, Any], limit: int) -> Revie
         ]
 
     return Review(items=session.read(view), total=len(rows), doubtful=int(ranking["doubtful"][rows].sum()))
-
-
-def annotators(session: QueueSession) -> list[Annotator]:
-    def copies(dispatcher: Dispatcher) -> Any:
-        state = dispatcher.state
-        return dict(state.answers.by_item), dict(state.draws), deepcopy(state.activity)
-
-    # Counted outside the session's lock, which answers need.
-    answers, draws, activity = session.read(copies)
-    stats = annotator_stats(answers, draws)
-    return [_record(name, stats[name], activity[name]) for name in sorted(activity)]
-
-
-def _record(name: str, stats: AnnotatorStats, activity: Activity) -> Annotator:
-    return Annotator(
-        name=name,
-        labels=stats.labels,
-        unnameable=stats.unnameable,
-        skips=activity.skips,
-        undos=activity.undos,
-        reviews=stats.reviews,
-        seconds_per_label=round(median(stats.seconds), 3) if stats.seconds else None,
-        checked=len(stats.upheld),
-        agreement=fmean(stats.upheld) if stats.upheld else None,
-        model_agreement=fmean(stats.foreseen) if stats.foreseen else None,
-        last_seen=datetime.fromtimestamp(activity.last_seen, UTC),
-    )

@@ -6,6 +6,7 @@ from fastapi.responses import StreamingResponse
 
 from stopwise.contract.queues import Source
 from stopwise.contract.results import Explanation, ExportFormat, Predictions
+from stopwise.errors import InvalidInput
 from stopwise.server.api.access import ViewerQueue, runtime_of
 from stopwise.server.api.downloads import GIVES_EXPORT, GIVES_MODEL, attachment, output
 from stopwise.server.api.uploads import LaterFile
@@ -25,15 +26,19 @@ async def export_labels(
     source: Source | None = None,
     escape: bool = True,
     probabilities: bool = False,
+    answers: bool = False,
 ) -> Response:
     """A row per item, in file order: `id`, `label`, `source` (human, imported or model), `confidence`.
 
+    `annotator` names whoever gave the label. With `answers`, there is a row for every answer instead.
     A queue that has unnameable answers adds `unnameable`. The data set's identifiers follow, or with
     `columns` all its columns. `source` keeps only those rows. Without `escape`, CSV cells that a spreadsheet
     would run get no apostrophe. `probabilities` adds each class's: as an object in JSON Lines, and else
     in a column `probability_CLASS`.
     """
-    task = Export(format, columns, source=source, escape=escape, probabilities=probabilities)
+    if answers and (columns or source or probabilities):
+        raise InvalidInput("invalid_request", "answers goes with neither columns, source nor probabilities.")
+    task = Export(format, columns, source=source, escape=escape, probabilities=probabilities, answers=answers)
     return await attachment(request, session, task, session.name)
 
 
