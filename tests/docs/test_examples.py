@@ -66,6 +66,7 @@ def test_the_quickstart_with_curl(run):
         ("client", "bash", "3,plum,"),
         ("results", "python", " first "),
         ("search", "python", " found, and up to "),
+        ("machines", "python", "and the machine on"),
         ("classes", "python", "1 recall "),
     ],
 )
