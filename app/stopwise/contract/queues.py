@@ -210,6 +210,8 @@ class Forecast(Reply):
     gain: Gain
     forecast: LabelsToGo | None
     trained_on: int
+    paid: int
+    """The labels paid for so far, as the curve counts them."""
     curve: list[CurvePoint]
     """It ends where the budget or the pool does."""
 

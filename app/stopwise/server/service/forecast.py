@@ -26,6 +26,7 @@ def of(dispatcher: Dispatcher, distinct: int, assessment: Assessment, gamma: flo
         gain=gain(outlook, gamma),
         forecast=labels_to_go(dispatcher, distinct),
         trained_on=outlook.now.size,
+        paid=dispatcher.state.paid,
         curve=_curve(dispatcher, distinct, outlook),
     )
 
