@@ -51,7 +51,7 @@ async def export_certified_labels(
 ) -> Response:
     """The labels that the certificate is about, as they were then."""
     await runtime_of(request).run(get_numbered_certificate, session, number)
-    task = tasks.Export(format, columns, number, source, escape, probabilities)
+    task = tasks.Export(format, columns, number, source, escape, probabilities=probabilities)
     return await attachment(request, session, task, f"{session.name}-certificate-{number}")
 
 
