@@ -23,7 +23,7 @@ def of(dispatcher: Dispatcher, distinct: int, assessment: Assessment, gamma: flo
         would_stop=dispatcher.stop_once_resumed(now) is not None,
         stop_reason=stop.reason if stop else None,
         expected_error=interval(outlook.now),
-        gain=gain(outlook, gamma),
+        gain=gain(outlook, dispatcher.state.people.label_price_at(gamma)),
         forecast=labels_to_go(dispatcher, distinct),
         trained_on=outlook.now.size,
         paid=dispatcher.state.paid,
@@ -36,13 +36,14 @@ def labels_to_go(dispatcher: Dispatcher, distinct: int) -> shapes.LabelsToGo | N
     state, assessment = dispatcher.state, dispatcher.assessment
     if not assessment or goal_of(state.spec).certification(dispatcher):
         return None
-    room, owed = _room(state, distinct), len(state.owed)
+    room, owed = _room(state, distinct), sum(map(state.wanted, state.owed))
     if dispatcher.stop_once_resumed(time.time()):
         counts = (0, 0, 0)
     elif assessment.stopped_at is not None:
         counts = (owed, owed, owed)
     elif ahead := assessment.outlook.labels_to_go:
-        first, second, third = (max(count + _to_audit(state), owed, 1) for count in ahead)
+        further = (round(count * state.people.answers_per_label) for count in ahead)
+        first, second, third = (max(count + _to_audit(state), owed, 1) for count in further)
         counts = (first, second, third)
     else:
         return None
@@ -60,7 +61,7 @@ def gain(outlook: Outlook, gamma: float) -> shapes.Gain:
 
 
 def _to_audit(state: QueueState) -> int:
-    return len(state.audit.unanswered) if state.audit else 0
+    return sum(map(state.wanted, state.audit.unanswered)) if state.audit else 0
 
 
 def _room(state: QueueState, distinct: int) -> int:
@@ -69,12 +70,13 @@ def _room(state: QueueState, distinct: int) -> int:
     if distinct < state.known.size:
         answered = set(state.known.rows.duplicates[list(answered)].tolist())
     unlabelled = distinct - len(answered) - state.known.counts(answered).total()
-    return int(max(min(max(unlabelled, len(state.leases.pending)), state.budget_left), 0))
+    answers = unlabelled * state.people.answers_per_label + sum(state.short.values())
+    return int(max(min(max(answers, len(state.leases.pending)), state.budget_left), 0))
 
 
 def _curve(dispatcher: Dispatcher, distinct: int, outlook: Outlook) -> list[shapes.CurvePoint]:
     state, now = dispatcher.state, outlook.now
-    per_label = 1 + outlook.refusals / outlook.horizon
+    per_label = (1 + outlook.refusals / outlook.horizon) * state.people.answers_per_label
     audited = len(state.audit.sample.predictions) if state.audit else 0
     start, end = state.paid + _to_audit(state), state.paid + _room(state, distinct)
 
