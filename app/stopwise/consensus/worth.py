@@ -37,7 +37,7 @@ def chances_poor(consensus: Consensus, prices: Floats, is_rival: Floats) -> tupl
     classes = consensus.probabilities.shape[1]
     skills, grid = skill(consensus.accuracy, classes), skill(consensus.accuracies, classes)
     rivals = np.flatnonzero(is_rival)
-    if len(rivals) < 2:
+    if not len(rivals):
         return np.zeros(len(skills)), np.zeros(len(skills))
     typical = rivals[np.argsort(skills[rivals])[int(np.ceil(_TYPICAL * (len(rivals) - 1)))]]
     dearness = np.minimum(prices / prices[typical], 1) if prices[typical] else np.ones(len(prices))

@@ -209,6 +209,7 @@ class AnswerState:
             )
         self.activity[name].last_seen = self.activity[name].last_seen or event.at
         if name in self.answers.panel.excluded:
+            self._note(Input.HISTORY)
             return
         for item in event.labels:
             self._count_in(item, event.at)

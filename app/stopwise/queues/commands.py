@@ -110,6 +110,8 @@ def hand_over(dispatcher: Dispatcher, item: int, holder: str, to: str, now: floa
     if item not in state.leases.pending:
         raise Conflict("not_held", "This item has not been handed out, or has its answer already.")
     _require_included(state, to)
+    if state.has_voted(item, to):
+        raise Conflict("already_answered", f"{to!r} has answered this item, and it is out for someone else.")
     _require_free(state, item, now, holder, to)
     held = [
         lease for lease in state.leases.all(now) if lease.item == item and lease.annotator in (holder, to)

@@ -54,7 +54,8 @@ class People:
         """A label is priced as the cheapest people would give it. Dearer ones stop before the queue does."""
         self._spec, self._panel = spec, panel
         listed = {name for name, each in spec.annotators.items() if each.kind == "person"}
-        names = {name for name in listed | self.present if not self.is_poor(name)} - panel.excluded
+        names = {name for name in listed | self.present if not (panel.is_auto and self.is_poor(name))}
+        names -= panel.excluded
         self.active = sorted(names, key=lambda name: (spec.answer_price(name), name))
         """The cheapest first."""
         self.answers_per_label = self.weighed.answers_per_label if panel.is_auto else panel.size

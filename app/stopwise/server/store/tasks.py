@@ -38,7 +38,7 @@ class Explain(_Task, frozen=True, tag="explain"):
 
 
 class Export(_Task, frozen=True, tag="export"):
-    inputs = (*versions.PLAN, versions.Input.VOTES)
+    inputs = (*versions.PLAN, versions.Input.VOTES, versions.Input.HISTORY)
     format: ExportFormat
     columns: bool
     certificate: int | None = None
