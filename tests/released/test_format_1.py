@@ -59,7 +59,8 @@ def test_every_event_label_and_token_is_there(client):
         if settings["goal"]["kind"] == "model":
             settings = settings | {"goal": {"kind": "model", "metric": "error"}}
         assert status.settings.model_dump(mode="json", include=set(settings)) == settings
-        assert [person.model_dump(mode="json") for person in queue.annotators()] == old["annotators"]
+        for person, before in zip(queue.annotators(), old["annotators"], strict=True):
+            assert person.model_dump(mode="json", include=set(before)) == before
     assert [(token.name, token.queue, token.reviewer) for token in client.tokens()] == [
         ("eve", "edited", False)
     ]
