@@ -9,7 +9,7 @@ from benchmarks.defaults import tables
 from benchmarks.people import buying, consensus, sets, spammer, speed
 from benchmarks.people.peers import Peers
 
-TUNED_ON = ("wdbc", "spambase", "digits", "dna", "pima", "banknote", "hypothyroid", "credit-data")
+# The buying of second opinions was tuned on eight other tables.
 SCORED_ON = ("optdigits", "phoneme", "mushroom", "vowel", "soybean", "contraceptive", "churn", "yeast")
 
 
@@ -19,7 +19,7 @@ def main(data, section):
     elif section == "spammer":
         spammer.report({name: tables.scored(data, name) for name in SCORED_ON}, seeds=2)
     else:
-        crowds = {name: sets.load(data, name) for name in (*sets.TUNING, *sets.OTHERS)}
+        crowds = {name: sets.load(data, name) for name in sets.NAMES}
         with Peers() as peers:
             {"consensus": consensus, "buying": buying}[section].report(crowds, peers, seeds=2)
 

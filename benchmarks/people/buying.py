@@ -50,7 +50,7 @@ def report(crowds, peers, seeds):
     print("|---|---|---|---|---|---|---|")
     for name, crowd in crowds.items():
         rows = []
-        for seed in range(seeds * max(600 // len(crowd.truth), 1)):
+        for seed in range(crowd.runs(seeds)):
             five, (auto, _), rival = (
                 first_votes(crowd, seed, 5),
                 ours(crowd, seed),

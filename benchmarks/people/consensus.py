@@ -33,7 +33,7 @@ def report(crowds, peers, seeds):
     for name, crowd in crowds.items():
         for size in SIZES:
             rows = []
-            for seed in range(seeds if size else 1):
+            for seed in range(crowd.runs(seeds) if size else 1):
                 votes = first_votes(crowd, seed, size)
                 majority, (labels, confidence) = crowd.majority(votes), ours(crowd, votes)
                 crowdlab = peers.ask("crowdlab", votes, held_out(crowd, majority))

@@ -15,7 +15,7 @@ from stopwise.features.reading import prepare
 from stopwise.simulation.people.team import Recorded
 from stopwise.simulation.task import Task
 
-TUNING, OTHERS = ("music", "dogs"), ("ducks", "stance")
+NAMES = ("music", "dogs", "ducks", "stance")
 _KEPT = Path(__file__).parents[1] / ".results" / "people"
 
 
@@ -29,6 +29,10 @@ class Crowd:
     @property
     def task(self):
         return Task(self.pool, [self.classes[code] for code in self.truth])
+
+    def runs(self, seeds):
+        """A small set is noisier and cheaper, so it gets more."""
+        return seeds * max(600 // len(self.truth), 1)
 
     def spec(self, **settings):
         return QueueSpec(

@@ -25,8 +25,8 @@ _ALIKE = np.array([0, 0.05, 0.1, 0.2, 0.35, 0.6])
 """The correlations that votes on one item may have, since hard items are hard for everybody."""
 _TRUST = np.array([0, 0.5, 0.75, 1, 1.3])
 """The powers that the classifier's probabilities may be raised to."""
-_SLIPS = 0.8
-"""The share of wrong votes that are taken to name any class alike."""
+_SKEWED = 0.14
+"""Votes this uneven show a rare class, which slips make look commoner. Less may be the voters' own bias."""
 _FLOOR = 0.03
 """The share of items on which a classifier is blind, however sure it may be."""
 
@@ -94,8 +94,9 @@ def aggregate(votes: Votes, predicted: Floats | None = None) -> Consensus:
         accuracy = without @ _GRID / without.sum(axis=1)
         expected = _tilted(shared, truth.mean(axis=0), accuracy, said, errors)
         evidence = np.log(_likelihoods(votes, truth, others, expected))
-    total = votes.by_item(evidence) * _independence(votes, np.log(prior) + sure, evidence) + sure
-    return Consensus(softmax(np.log(prior) + total), prior, softmax(total), beliefs)
+    total, worth = votes.by_item(evidence), _independence(votes, np.log(prior) + sure, evidence)
+    probabilities = softmax(worth * (np.log(prior) + total) + sure)
+    return Consensus(probabilities, prior, softmax(worth * total + sure), beliefs)
 
 
 def _likeliest(options: Floats, chances: Callable[[float], Floats]) -> float:
@@ -105,11 +106,12 @@ def _likeliest(options: Floats, chances: Callable[[float], Floats]) -> float:
 
 
 def _shares(votes: Votes, said: Floats, accuracy: float) -> Floats:
-    """The votes' shares, less the slips. Fitted freely, they would trade off against a common bias."""
+    """Of the classes, read off the votes. Fitted freely, they would trade off against a common bias."""
     counts = votes.by_item(said)
     slips = len(counts) * (1 - accuracy) / (votes.classes - 1)
     found = (counts / counts.sum(axis=1, keepdims=True)).sum(axis=0)
-    shares: Floats = np.maximum(found - _SLIPS * slips, found / 4) + 2
+    skew = 1 - len(counts) ** 2 / (votes.classes * found @ found)
+    shares: Floats = np.maximum(found - slips * skew**4 / (skew**4 + _SKEWED**4), found / 4) + 2
     return shares / float(shares.sum())
 
 
