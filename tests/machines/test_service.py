@@ -106,3 +106,28 @@ def test_an_annotators_token_sees_no_machines_answer(http, live):
     assert ok(http.get(f"{live.path}/answers?annotator=bot", headers=headers))["answers"] == []
     for route in ("log", "export", "annotators", "audits"):
         assert http.get(f"{live.path}/{route}", headers=headers).status_code == 403
+
+
+def test_the_list_of_annotators_says_what_each_machine_is_worth(live):
+    live.change(annotators={"liar": BOT["bot"]}, gamma=1e-5)
+    ok(
+        live.post(
+            "imports",
+            annotator="bot",
+            labels=[{"item": str(row), "label": live.truth[row]} for row in range(200)],
+        )
+    )
+    live.label(15)
+    reply, count = live.next("liar"), 0
+    while reply["kind"] == "query":
+        wrong = "ab"[live.truth[int(reply["item"]["id"])] == "a"]
+        reply, count = ok(live.answer(reply, "liar", label=wrong))["next"], count + 1
+    assert reply["reason"] == "not_worth_it"
+
+    live.status()
+    found = {each["name"]: each for each in live.get("annotators")["annotators"]}
+    bot, liar = found["bot"], found["liar"]
+    assert (bot["kind"], bot["answers"], bot["agreement"], bot["spent"]["cost"]) == ("machine", 200, 1, 0)
+    assert bot["accuracy"]["mean"] > 0.9 > 0.3 > liar["accuracy"]["mean"]
+    assert (liar["stopped"]["reason"], bot["stopped"]) == ("inaccurate", None)
+    assert liar["spent"]["cost"] == pytest.approx(count * 0.02 * 1e-5)

@@ -49,6 +49,8 @@ class MachineOrder(Struct, frozen=True):
     items: list[int]
     then: Afterwards
     """Why it waits or stops after those."""
+    is_useless: bool = False
+    """Whether it stops for showing no skill."""
     until: int | None = None
     """The most items that it is to have been asked about in all, since it works on while a plan is made."""
 

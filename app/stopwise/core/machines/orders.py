@@ -61,7 +61,7 @@ def _order(state: QueueState, training: Training, name: str) -> MachineOrder:
     if trust.chance < (_PROMISING if student and student.pattern > _GOOD else _GOOD):
         room = int(_MOST_ON_TRIAL / price) + 8 - machine.asked
         if trust.chance < _USELESS or room <= 0:
-            return MachineOrder([], "not_worth_it")
+            return MachineOrder([], "not_worth_it", is_useless=True)
         odds = min(trust.chance / (1 - trust.chance), _MOST_ODDS)
         on_trial = int(_TRIAL * odds / price) - machine.asked - len(labelled)
         trial = left[~np.isin(left, labelled)][: max(on_trial, 0)]
@@ -122,5 +122,5 @@ def _listed(items: Indices, then: Afterwards, asked: int | None = None) -> Machi
     """With the number `asked` so far, the machine is to get no more items than these."""
     until = None if asked is None else asked + len(items)
     return MachineOrder(
-        items[:_MOST_LISTED].tolist(), "ranking" if len(items) > _MOST_LISTED else then, until
+        items[:_MOST_LISTED].tolist(), "ranking" if len(items) > _MOST_LISTED else then, until=until
     )

@@ -12,6 +12,7 @@ from stopwise.queues import turns
 from stopwise.queues.dispatch import Dispatcher
 from stopwise.queues.records import Activity
 from stopwise.queues.state import QueueState
+from stopwise.server.service import machines
 from stopwise.server.service.labelling import show
 from stopwise.server.service.session import QueueSession
 
@@ -21,7 +22,7 @@ def needs_weighing(session: QueueSession) -> bool:
 
 
 def annotators(session: QueueSession) -> list[Annotator]:
-    return session.read(_Records).listed()
+    return [*session.read(_Records).listed(), *session.read(machines.records)]
 
 
 class _Records:
