@@ -1,12 +1,13 @@
 """Runs through the real core, recorded so that any stop rule and price can be scored on them afterwards."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from benchmarks.defaults.tables import RESULTS
-from stopwise.contract.spec import QueueSpec
+from stopwise.contract.spec import QueueSettings, QueueSpec
 from stopwise.queues.answers import Label
 from stopwise.queues.events import Measured
 from stopwise.sampling.auto import Auto
@@ -80,8 +81,8 @@ class Record:
         )
         return cls(*map(np.asarray, parts))
 
-    def settings(self, **changes) -> QueueSpec:
-        return QueueSpec.model_validate_json(str(self.spec)).model_copy(update=changes)
+    def settings(self, **changes) -> QueueSettings:
+        return QueueSettings.stored(json.loads(str(self.spec)) | changes)
 
     def readings(self) -> list[dict[str, float]]:
         names = self.names.tolist()

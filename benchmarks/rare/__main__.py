@@ -22,7 +22,6 @@ from stopwise.simulation.task import Holdout, Task
 from stopwise.stopping._auto.prior import shipped
 
 SEEDS = range(10)
-_THESIS_SEEDS = range(4)
 _DEAR = GAMMAS[:4]
 """The gammas that a short run is long enough for."""
 _LONG = 700
@@ -41,11 +40,12 @@ def first(data: Path) -> None:
         for name, pool in pools.items()
     }
     rows = [
-        (name, f"{ours:.0f}", f"{random:.0f}", f"{ours / random:.2f}")
-        for name, (ours, random) in waits.items()
+        (name, *(f"{wait:.0f}" for wait in each), f"{each[0] / each[1]:.2f}") for name, each in waits.items()
     ]
-    mean = np.mean([ours / random for ours, random in waits.values()])
-    print_table(("", "Label", "At random", "Ratio"), [*rows, ("Mean", "", "", f"{mean:.2f}")])
+    mean = np.mean([ours / random for ours, random, _ in waits.values()])
+    print_table(
+        ("", "Label", "At random", "In these shuffles", "Ratio"), [*rows, ("Mean", "", "", "", f"{mean:.2f}")]
+    )
 
 
 def _wait(labelled: Pool, seed: int) -> dict:
@@ -56,12 +56,15 @@ def _wait(labelled: Pool, seed: int) -> dict:
     is_rare = np.array(task.labels) != usual
     distinct = is_rare[np.unique(task.pool.duplicates)]
     at_random, alike = (len(distinct) + 1) / (distinct.sum() + 1), Task(task.pool, [usual] * len(rows))
-    budget = round(2 * at_random) + 8
+    # How lucky the seed is: the place of the first in the order that the hunt draws from.
+    order = task.pool.random_order(seed)
+    in_order = is_rare[order[round(0.05 * len(order)) :]].argmax() + 1
+    budget = round(at_random) + 8
     while True:
         spec = setups.spec_of(labelled, seed, budget=budget)
         asked = is_rare[list(replay(alike, spec, Conditions(growth=0.1), sampler=Paced).state.labels)]
         if asked.any():
-            return {"wait": [asked.argmax() + 1, at_random]}
+            return {"wait": [asked.argmax() + 1, at_random, in_order]}
         budget *= 3
 
 
@@ -71,12 +74,8 @@ def weighted(data: Path) -> None:
     for name in tables.large_names(data):
         records = [setups.record(data, "minority", name, seed) for seed in SEEDS]
         ours = _stops(records, "auto", "weighted")
-        theirs = _stops(
-            [setups.record(data, "minority thesis", name, seed) for seed in _THESIS_SEEDS], "obsv"
-        )
-        rows[name] = _row(
-            ours, ours[: len(theirs), :, COST].mean(axis=0) / theirs[..., COST].mean(axis=0), records
-        )
+        theirs = _stops([setups.record(data, "minority thesis", name, seed) for seed in SEEDS], "obsv")
+        rows[name] = _row(ours, ours[..., COST].mean(axis=0) / theirs[..., COST].mean(axis=0), records)
     _print("Cost / thesis", rows)
 
 

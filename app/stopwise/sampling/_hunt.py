@@ -1,10 +1,11 @@
 """What to ask while every answer is the same.
 
 A rare class may be odd, as defects are, or typical, as the relevant hits of a search are. Nothing tells which
-beforehand, so three searches take turns. The one that draws at random bounds the loss if the others fail.
+beforehand, so both guesses get turns. Random draws take over the longer they fail, which bounds the loss.
 """
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from stopwise.core.space import squared_distances
 from stopwise.learners._auto.pool_graph import PoolGraph
 from stopwise.sampling._spread import farthest, spread_out
 
+_GUESSED_SHARE, _PATIENCE = 0.75, 12
+"""The share of turns that go to the guesses, and the turns after which it falls."""
 _SAMPLE = 1_000
 _NEIGHBOURS = 5
 _TYPICAL_SHARE = 0.35
@@ -24,14 +27,22 @@ _Search = Callable[[PoolGraph, Indices, Indices, int], Indices]
 
 def hunt(space: PoolGraph, candidates: Indices, labelled: Indices, turn: int, count: int) -> Indices:
     """`count` distinct candidates. `turn` grows by one with each label."""
-    cycle: list[_Search] = [_odd, _odd, _random, _odd, _odd, _typical]
-    if space.landmarks.places.var(axis=1).sum() < _COMPACT:
-        cycle = [_typical, _random, _typical, _typical, _random, _typical, _odd, _typical]
-    searches = [cycle[(turn + at) % len(cycle)] for at in range(count)]
+    likelier, other = (
+        (_odd, _typical) if space.landmarks.places.var(axis=1).sum() >= _COMPACT else (_typical, _odd)
+    )
+    # How many guesses are due by each turn.
+    turns = np.arange(turn, turn + count + 1)
+    due = np.floor(
+        _GUESSED_SHARE * (np.minimum(turns, _PATIENCE) + _PATIENCE * np.log((turns / _PATIENCE).clip(1)))
+    )
+    searches: list[_Search] = [
+        _random if after == before else other if after % 4 == 2 else likelier
+        for before, after in pairwise(due)
+    ]
     picks = np.empty(count, np.int64)
     for search in dict.fromkeys(searches):
-        turns = np.flatnonzero([other is search for other in searches])
-        picks[turns] = found = search(space, candidates, labelled, len(turns))
+        places = np.flatnonzero([each is search for each in searches])
+        picks[places] = found = search(space, candidates, labelled, len(places))
         candidates = candidates[~np.isin(candidates, found)]
     return picks
 
