@@ -68,6 +68,8 @@ def test_an_export_right_after_an_import_has_the_consensus(new_queue):
     assert {(row["source"], row["annotator"]) for row in rows} == {("human", "ann, bob")}
     assert queue.get("annotators")["annotators"][2]["accuracy"]["high"] < 0.2
     assert queue.status()["spent"]["labels"] == 0
+    logged = [event["verdicts"] for event in queue.log() if event["kind"] == "weighed"]
+    assert [each["7"] for each in logged if "7" in each][-1]["confidence"] == rows[7]["confidence"]
 
 
 def test_bad_settings_are_named(http, new_queue):

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 import msgspec
+from msgspec.structs import asdict
 
 from stopwise.contract.goals import FindGoal
 from stopwise.contract.labelling import AnswerList, ItemState, LogEntry
@@ -19,6 +20,7 @@ from stopwise.queues.events import (
     Leased,
     MachineImported,
     MachineLeased,
+    Weighed,
 )
 from stopwise.queues.state import QueueState
 from stopwise.server.service.labelling import show
@@ -108,6 +110,9 @@ def _entry(session: QueueSession, seq: int, event: Event) -> LogEntry:
             "confidence",
         }:
             fields[name] = {session.items.id(row): label for row, label in getattr(event, name).items()}
+    if isinstance(event, Weighed):
+        fields["verdicts"] = {session.items.id(row): asdict(each) for row, each in event.verdicts.items()}
+        fields["skills"] = {name: asdict(each) for name, each in event.skills.items()}
     if isinstance(event, AuditSnapshot):
         ranking = Ranking.of(event)
         fields["ranking"] = [session.items.id(position) for position in ranking.items.tolist()]
