@@ -22,10 +22,11 @@ _ANCHORS = {"level": {"estimate": 0.8}, "drops": {"estimate": 0.4, "far_change":
 """What the weights decay towards: gains go with the error, and with how much the model still changes."""
 
 
-def fit(
-    lessons: Lessons, base: np.ndarray | None = None, decay: float = _DECAY, widening: float = _WIDENING
-) -> Prior:
-    """Several small networks, merged into one that gives their mean, or what it adds to `base` outputs."""
+def fit(lessons: Lessons, base: np.ndarray | None = None, decay: float | np.ndarray = _DECAY) -> Prior:
+    """Several small networks, merged into one that gives their mean, or what it adds to `base` outputs.
+
+    The `decay` may differ by output.
+    """
     signals = lessons.signals
     centre, spread = np.nanmean(signals, axis=0), np.nanstd(signals, axis=0)
     # A missing "own" stands at 0 and a present one at 1.
@@ -33,12 +34,14 @@ def fit(
     blank = Prior(lessons.names, np.nanquantile(signals, [0, 1], axis=0), centre, spread, centre, centre)
     nets = [_train(lessons, blank, seed, base, decay) for seed in range(_NETS)]
     direct = np.mean([net.output[_HIDDEN:] for net in nets], axis=0)
-    direct[-1, 1] += np.log(widening)
+    direct[-1, 1] += np.log(_WIDENING)
     output = np.vstack([*(net.output[:_HIDDEN] / _NETS for net in nets), direct])
     return replace(blank, hidden=np.hstack([net.hidden for net in nets]), output=output)
 
 
-def _train(lessons: Lessons, blank: Prior, seed: int, base: np.ndarray | None, decay: float) -> Prior:
+def _train(
+    lessons: Lessons, blank: Prior, seed: int, base: np.ndarray | None, decay: float | np.ndarray
+) -> Prior:
     """Adam, on all rows at once."""
     inputs = blank.inputs(lessons.signals).astype(np.float32)
     width = inputs.shape[1]
@@ -61,7 +64,7 @@ def _train(lessons: Lessons, blank: Prior, seed: int, base: np.ndarray | None, d
             inputs.T @ (slope @ output[:_HIDDEN].T * (1 - units**2)),
             np.vstack([units.T @ slope, inputs.T @ slope]),
         )
-        gradients[0][:-1] += decay * hidden[:-1]
+        gradients[0][:-1] += np.max(decay) * hidden[:-1]
         gradients[1][:-1] += decay * (output - anchor)[:-1]
         rate = 0.04 * min(1, 2 * (1 - step / _STEPS) + 0.02)
         for part, gradient, (first, second) in zip((hidden, output), gradients, moments, strict=True):

@@ -12,8 +12,8 @@ from stopwise.stopping._auto import prior
 from stopwise.stopping._auto.prior import CORRECTIONS, shipped
 
 RUNS = 240
-_DECAY = 0.7
-"""Firm, as these runs are few and their test sets have few rows of a rare class."""
+_DECAY = np.array([0.15, *[0.7] * 5], np.float32)
+"""Firm but for the level, as these runs are few and their test sets have few rows of a rare class."""
 
 
 def lessons_of(name: str) -> list[Lesson]:

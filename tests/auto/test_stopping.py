@@ -133,3 +133,26 @@ def test_tiny_pools_and_odd_weights_give_a_sane_outlook(blobs, task_of, rows, we
     assert run.state.paid >= 2
     assert outlook.gain >= 0
     assert all(0 <= point.low <= point.mean <= point.high <= 20 for point in outlook.curve)
+
+
+def test_one_dear_mistake_on_a_draw_is_not_many_ordinary_ones():
+    def believed(**dear):
+        rule = Auto(Terms(spec_of(mistake_weights={"c1": {"c0": 50}}), 1, 10_000))
+        for draw in range(20):
+            rule.observe(Observation(int(draw == 0), 0, 0.99, 100, True))
+        signals = FLAT | {"unit": 2} | dear | {f"gain_{at}": 0 for at in range(4)}
+        rule.notice(Measured(0, 100, {f"auto_{name}": value for name, value in signals.items()}))
+        return rule.outlook(tally()).now.mean
+
+    assert believed(mistake=50, grain=25) < 0.2 < 0.6 < believed()
+
+
+def test_before_a_second_class_the_weighted_error_is_that_of_the_cheapest_guess():
+    rule = Auto(Terms(spec_of(mistake_weights={"c1": {"c0": 200}}), 1, 10_000))
+    assert rule.outlook(tally((8, 0), paid=8)).now.mean == pytest.approx(0.9)
+
+
+def test_under_macro_f1_a_class_that_nobody_has_seen_may_not_occur():
+    goal = {"kind": "model", "metric": "macro_f1"}
+    assert rule_with([0] * 4, goal=goal).outlook(tally()).now.low > 0.01
+    assert rule_with([0] * 4, classes=3, goal=goal).outlook(tally((50, 50, 0))).now.low == 0

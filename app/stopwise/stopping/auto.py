@@ -88,6 +88,9 @@ class Auto(StopRule):
         belief = Belief(forecast, self._draws, float((self._strangeness(tally) * _MISLED).max()))
         unseen = self._unseen_share(tally)
         start = forecast.unit * (unseen + (1 - unseen) * np.array([belief.mean, *belief.interval()]))
+        if isinstance(self.terms.metric, MacroF1):
+            # A class that nobody has seen may not occur at all, and then takes no part in the mean.
+            start[1] = max(1 - (1 - start[1]) * len(tally.class_counts) / forecast.seen, 0)
         ahead, gains = horizons(forecast.size), self._gains(forecast, tally)
         more, drops = self._drops(ahead, np.minimum(gains, _MOST_DROP * start[0]), start[0], tally)
         falls = np.log1p(-drops / max(start[0], 1e-9))
