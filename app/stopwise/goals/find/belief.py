@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betainc, expit, log_expit, softmax
+from scipy.special import betainc, expit, softmax
 
 from stopwise.core.pool import Floats
 
@@ -19,6 +19,8 @@ _POWERS = np.array([-0.4, 1e-6, 0.5])
 _SLOPES = np.geomspace(0.08, 40, 24)
 """The drop in log odds from the top 2% of the ranking to its middle."""
 _LEVELS = np.linspace(-3, 3, 7)
+_STRAYS = np.array([0, 0.05, 0.25])
+"""Finds that look like any other item, for each one that the curve holds."""
 _SHARE, _SHARE_DEVIATION = 0.05, 1.5
 """Of the class in the pool: the prior's median, and the deviation of its logarithm."""
 _BLIND_SHARE, _BLIND_DEVIATION = 0.03, 2.0
@@ -41,12 +43,14 @@ class Prior(NamedTuple):
     """Of the slope's logarithm."""
     tails: tuple[float, float, float]
     """Log weights of `_POWERS`."""
+    strays: tuple[float, float, float]
+    """Weights of `_STRAYS`."""
     discount: float
     """Leaving out one label at a time puts finds rather lower than unread ones prove to be."""
 
 
-TEXTS = Prior(0.48, 2.4, 0.6, (-0.6, 0.0, 1.1), 0.77)
-OTHERS = Prior(0.2, 2.8, 1.1, (-0.3, 0.0, -1.0), 0.82)
+TEXTS = Prior(0.48, 2.4, 0.6, (-1.5, -0.5, 1.1), (0.5, 0.35, 0.15), 0.7)
+OTHERS = Prior(0.3, 2.8, 1.1, (-0.6, 0.0, -0.5), (0.3, 0.3, 0.4), 0.82)
 
 
 @dataclass(frozen=True)
@@ -73,12 +77,15 @@ class Belief:
             for weights in (is_read, np.pad(is_find, (0, len(scores) - known)), counts * ~is_read, counts)
         )
         odds, log_prior = _curves((edges[1:] + edges[:-1]) / 2 / size, read, found, prior)
-        log_chances = log_expit(odds)
-        chances = np.exp(log_chances)
-        log_prior -= ((np.log(chances @ whole / size / _SHARE + 1e-12)) / _SHARE_DEVIATION) ** 2 / 2
-        weights = softmax(log_prior + prior.trust * (log_chances @ read - odds @ (read - found)))
-        # Near certainty needs no discount.
-        finds = expit(odds + np.log(prior.discount)) * unread
+        on_curve = expit(odds)
+        stray = (_STRAYS[:, None] * (on_curve @ whole / size))[:, :, None]
+        chances = (on_curve + stray * (1 - on_curve)).clip(1e-12, 1 - 1e-9).reshape(-1, len(read))
+        log_weights = np.add.outer(np.log(prior.strays), log_prior).ravel()
+        log_weights -= (np.log(chances @ whole / size / _SHARE) / _SHARE_DEVIATION) ** 2 / 2
+        log_weights += prior.trust * (np.log(chances) @ found + np.log1p(-chances) @ (read - found))
+        weights = softmax(log_weights)
+        # On the odds, so that near certainty keeps its worth.
+        finds = unread * chances / (chances + (1 - chances) / prior.discount)
         depths, first = np.unique(np.append(0, unread.cumsum()), return_index=True)
         return cls(depths, np.append(0, (weights @ finds).cumsum())[first], finds.sum(axis=1), weights)
 
