@@ -63,6 +63,11 @@ def check_descriptions(spec: QueueSettings) -> None:
             raise InvalidInput("unknown_class", f"class_descriptions: {unknown_class(name, spec.classes)}")
 
 
+def class_texts(spec: QueueSettings) -> list[str]:
+    """Each class's description, or else its name."""
+    return [(spec.class_descriptions or {}).get(name, name) for name in spec.classes]
+
+
 def settings_after_merge(spec: QueueSettings, old: str, new: str) -> dict[str, Any]:
     """The surviving class keeps its own place and weights, and is described by both texts."""
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from stopwise.contract.spec import QueueSettings
 from stopwise.queues import events, versions
 from stopwise.queues.answer_state import AnswerState
-from stopwise.queues.classes import settings_after_merge
+from stopwise.queues.classes import class_texts, settings_after_merge
 from stopwise.queues.guarantees import AuditRecord, CertificateRecord, End
 from stopwise.queues.known import KnownLabels, Rows
 from stopwise.queues.machines import Machines, with_column
@@ -29,6 +29,8 @@ class QueueState(AnswerState):
         self.last_measured: events.Measured | None = None
         self._renamed: dict[str, str] = {}
         self._imported = 0
+        self.class_texts = class_texts(self.spec)
+        """What the model is told of each class. A renaming leaves it, so that the model stays the same."""
 
         self.draws: dict[int, events.DrawRecord] = {}
         self.checks: dict[int, events.DrawRecord] = {}
@@ -213,7 +215,11 @@ class QueueState(AnswerState):
             self._note(Input.GOAL)
         if (self.spec.mistake_weights or {}) != (before.mistake_weights or {}):
             self._edit(Input.COSTS)
+        if self.spec.class_descriptions != before.class_descriptions and not self.audit:
+            self.class_texts = class_texts(self.spec)
+            self._edit(Input.TRAINING)
         if self.spec.classes != before.classes:
+            self.class_texts = class_texts(self.spec)
             self._edit(Input.CLASSES, Input.SPLIT)
         elif self.spec.label_price != before.label_price:
             self._edit()
@@ -240,6 +246,7 @@ class QueueState(AnswerState):
             self.last_snapshot = replace(snapshot, classes=list(map(rename, snapshot.classes)))
         self._note(Input.NAMES)
         if is_merge:
+            self.class_texts = class_texts(self.spec)
             self._recount(list(self.short))
             self._edit(Input.CLASSES, Input.LABELS, Input.TRAINING)
         elif self.audit:

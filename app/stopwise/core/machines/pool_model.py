@@ -27,7 +27,7 @@ _MOST_CELLS = 1_000_000
 def with_machines(state: QueueState, training: Training) -> Training:
     """The same, with a model that holds for the pool's own rows only, and is better on them."""
     own, model = training.own, training.model
-    if not own:
+    if not own or not state.machines.heeded(state.spec):
         return training
     classes, duplicates = state.spec.classes, state.known.rows.duplicates
     voices = [

@@ -6,12 +6,14 @@ import numpy as np
 
 from stopwise.core import learning
 from stopwise.core.learning import Learner, Model, Reviewed, Teaching, review
+from stopwise.core.machines import names
 from stopwise.core.machines.stack import Opinion, Stack, by_class, log_scores
 from stopwise.core.machines.student import Lesson, Student
 from stopwise.core.machines.trust import Trust
 from stopwise.core.pool import Arrays, Features, Floats, Indices
 from stopwise.queues.machines import coded
 from stopwise.queues.state import QueueState
+from stopwise.queues.suggestions import Suggestions
 
 _OWN, _STUDENT = (0.4, 0.3), (1.0, 0.4)
 """The prior mean and deviation of each model's weight."""
@@ -87,29 +89,46 @@ class Teacher:
         self._learner = learner
         self._order = order
         self._student: Student | None = None
+        self._named: tuple[list[str], Suggestions | None] = ([], None)
 
     def teaching(self, state: QueueState, items: Indices, labels: Indices) -> Teaching | None:
         classes, duplicates = state.spec.classes, state.known.rows.duplicates
         heeded = state.machines.heeded(state.spec)
-        if not heeded or len(classes) < 2:
+        if len(classes) < 2:
             return None
         answers = {name: coded(machine.learned, classes, duplicates) for name, machine in heeded.items()}
-        trusted = {
-            name: each
-            for name, each in answers.items()
-            if Trust.of(each, items, labels).chance > _LEAST_TRUST
-        }
-        if not trusted or self._learner.features.is_blank:
-            return _Teaching(self._learner, None)
-        # Skills are read anew only when the labels have doubled, which spares a new student for each.
-        early = 1 << len(items).bit_length() >> 1
-        skills = {name: Trust.of(each, items[:early], labels[:early]).skill for name, each in trusted.items()}
-        lesson = Lesson.of(trusted, skills, self._order, self._learner.most_taught)
-        if len(lesson.items) < _LEAST_LESSON:
-            return _Teaching(self._learner, None)
+        lesson = self._of_machines(answers, items, labels) or self._of_names(state, items, labels)
+        if not lesson or len(lesson.items) < _LEAST_LESSON:
+            return _Teaching(self._learner, None) if heeded else None
         if not self._student or self._student.lesson.key != lesson.key:
             self._student = Student(lesson, self._learner, self._order)
         return _Teaching(self._learner, self._student)
+
+    def _of_machines(self, answers: dict[str, Suggestions], items: Indices, labels: Indices) -> Lesson | None:
+        trusted = {name: each for name, each in answers.items() if _is_trusted(each, items, labels)}
+        if not trusted or self._learner.features.is_blank:
+            return None
+        # Skills are read anew only when the labels have doubled, which spares a new student for each.
+        early = 1 << len(items).bit_length() >> 1
+        skills = {name: Trust.of(each, items[:early], labels[:early]).skill for name, each in trusted.items()}
+        return Lesson.of(trusted, skills, self._order, self._learner.most_taught)
+
+    def _of_names(self, state: QueueState, items: Indices, labels: Indices) -> Lesson | None:
+        """Only for the default learner, as any other is chosen to be just what it is."""
+        if state.spec.learner != "auto" or state.spec.goal.kind == "find":
+            return None
+        if self._named[0] != state.class_texts:
+            self._named = (
+                state.class_texts,
+                names.guesses(self._learner.features, self._order, state.class_texts),
+            )
+        if not (guesses := self._named[1]) or not _is_trusted(guesses, items, labels):
+            return None
+        return Lesson.of({"": guesses}, {"": names.SKILL}, self._order, names.MOST_TAUGHT)
+
+
+def _is_trusted(answers: Suggestions, items: Indices, labels: Indices) -> bool:
+    return Trust.of(answers, items, labels).chance > _LEAST_TRUST
 
 
 def fair(own: Reviewed, labels: Indices) -> Floats:

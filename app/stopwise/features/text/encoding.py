@@ -15,6 +15,7 @@ MOST_CHARACTERS = 200_000
 """That are read of one text."""
 _FIRST_RELEASE_CHARACTERS = 20_000
 _TFIDF_WIDTH = {"tfidf": 256, "auto": 128}
+_WORDING_EMPHASIS = 0.4
 _EMBEDDING_SHARE = 0.9
 """Of the time that `auto` takes."""
 
@@ -41,10 +42,9 @@ def fit_texts(texts: Sequence[str], options: ReadOptions) -> tuple[Encoder, list
     return Encoder(recipe, tfidf.fit(texts, _TFIDF_WIDTH[options.features])), notes
 
 
-def encode_texts(texts: Sequence[str], encoder: Encoder, context: Context | None = None) -> Features:
+def encode_texts(texts: Sequence[str], encoder: Encoder, context: Context) -> Features:
     from stopwise.features.text import tfidf
 
-    context = context or Context()
     most = encoder.recipe.get("characters", _FIRST_RELEASE_CHARACTERS)
     texts = [text[:most] for text in texts]
     if "model" not in encoder.recipe:
@@ -64,4 +64,12 @@ def text_features(encoder: Encoder) -> Callable[[Sequence[str]], Features] | Non
     """`Features.of_texts` for a data set with this encoder."""
     if "text" not in encoder.recipe:
         return None
-    return partial(encode_texts, encoder=Encoder(encoder.recipe["text"], encoder.arrays))
+    return partial(_with_emphasis, encoder=Encoder(encoder.recipe["text"], encoder.arrays))
+
+
+def _with_emphasis(texts: Sequence[str], encoder: Encoder) -> Features:
+    """The extra `emphasis` says how much each column counts in the likeness of a description."""
+    found = encode_texts(texts, encoder, Context())
+    emphasis = np.ones(found.matrix.shape[1], np.float32)
+    emphasis[-encoder.arrays["directions"].shape[1] :] = _WORDING_EMPHASIS
+    return replace(found, extras={**found.extras, "emphasis": emphasis})
