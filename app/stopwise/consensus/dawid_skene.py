@@ -27,6 +27,8 @@ _TRUST = np.array([0, 0.5, 0.75, 1, 1.3])
 """The powers that the classifier's probabilities may be raised to."""
 _SKEWED = 0.14
 """Votes this uneven show a rare class, which slips make look commoner. Less may be the voters' own bias."""
+_MILD = 0.3
+"""The power that milder shares are raised to."""
 _FLOOR = 0.03
 """The share of items on which a classifier is blind, however sure it may be."""
 
@@ -111,7 +113,8 @@ def _shares(votes: Votes, said: Floats, accuracy: float) -> Floats:
     slips = len(counts) * (1 - accuracy) / (votes.classes - 1)
     found = (counts / counts.sum(axis=1, keepdims=True)).sum(axis=0)
     skew = 1 - len(counts) ** 2 / (votes.classes * found @ found)
-    shares: Floats = np.maximum(found - slips * skew**4 / (skew**4 + _SKEWED**4), found / 4) + 2
+    is_real = skew**4 / (skew**4 + _SKEWED**4)
+    shares: Floats = (np.maximum(found - is_real * slips, found / 4) + 2) ** (_MILD + (1 - _MILD) * is_real)
     return shares / float(shares.sum())
 
 

@@ -17,13 +17,15 @@ from stopwise.queues.versions import Input
 _GROWTH = 0.1
 """The share of the answers that may change before the classifier behind the prior is trained again."""
 _RECENT = 30
-_REPAIR = 1.5
-"""What doubt about a label counts for, beside as much doubt about an item that has none."""
+_REPAIR = (0.4, 1.5)
+"""What doubt about a label counts for beside a new item's, as labels go from weightless to misleading."""
 _SURELY = 0.95
 _SURELY_STILL = 0.8
 _CHECK_AFTER = 5
 """Answers of one annotator, before which the classifier is left to judge them alone."""
 _MOST_CHECKS = 20
+_BUSY = 0.25
+"""Checking someone who gives this share of the answers comes before anything else."""
 _SUSPECT, _MAYBE_USELESS = 0.4, 0.05
 _LEAST_WEIGHT = 0.05
 _WHOLE = 0.7
@@ -48,9 +50,10 @@ class Weigher:
         skills, suspects = _skills(state, ballots, consensus)
         counted = np.array([not skills[name].is_poor for name in ballots.names])[ballots.votes.annotators]
         accuracy = float(np.average(consensus.accuracy[ballots.votes.annotators], weights=counted + 1e-9))
-        doubts = worth.gains(consensus.probabilities, accuracy)
-        doubts[_checks(ballots, consensus, suspects)] = 1
-        first_gain = worth.gains(consensus.prior[-_RECENT:], accuracy).mean() / _REPAIR
+        repair = np.interp(_weights(np.array([accuracy]), len(ballots.classes)), (0, 1), _REPAIR)
+        doubts = worth.gains(consensus.probabilities, accuracy) * repair
+        doubts = np.maximum(doubts, _checks(ballots, consensus, suspects)).clip(max=1)
+        first_gain = worth.gains(consensus.prior[-_RECENT:], accuracy).mean()
         verdicts = _verdicts(state, ballots, consensus, doubts) | _unnameable(state, ballots)
         return Weighed(
             at=now,
@@ -112,17 +115,16 @@ def _skills(state: QueueState, ballots: Ballots, consensus: Consensus) -> tuple[
     return skills, np.flatnonzero(is_suspect & [name in people.present for name in names])
 
 
-def _checks(ballots: Ballots, consensus: Consensus, suspects: Indices) -> list[int]:
-    """For each suspect, the item on which they alone have answered and the classifier agrees least."""
-    votes, found = ballots.votes, []
+def _checks(ballots: Ballots, consensus: Consensus, suspects: Indices) -> Floats:
+    """What each item is worth as a check: for each suspect, the lone answer that is hardest to believe."""
+    votes, found = ballots.votes, np.zeros(len(ballots.items))
     is_alone = (votes.by_item(np.ones(len(votes.items))) == 1)[votes.items]
     for annotator in suspects.tolist():
         is_own = votes.annotators == annotator
         alone = np.flatnonzero(is_own & is_alone)
         if len(alone) and is_own.sum() >= _CHECK_AFTER and is_own.sum() - len(alone) < _MOST_CHECKS:
-            found.append(
-                int(votes.items[alone[consensus.prior[votes.items[alone], votes.labels[alone]].argmin()]])
-            )
+            item = votes.items[alone[consensus.prior[votes.items[alone], votes.labels[alone]].argmin()]]
+            found[item] = is_own.mean() / _BUSY
     return found
 
 

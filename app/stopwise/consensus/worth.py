@@ -14,16 +14,19 @@ _TYPICAL = 0.7
 
 
 def gains(probabilities: Floats, accuracy: float) -> Floats:
-    """For each item, how far an answer is expected to lower the Gini impurity of its classes.
+    """For each item, what an answer is expected to gain: a half where nothing is known of the item."""
+    blind = np.full_like(probabilities[:1], 1 / probabilities.shape[1])
+    return _drop_in_impurity(probabilities, accuracy) / (2 * _drop_in_impurity(blind, accuracy) + 1e-9)
 
-    Unlike the chance of a wrong label, that falls even where one more answer could not turn the vote.
-    """
+
+def _drop_in_impurity(probabilities: Floats, accuracy: float) -> Floats:
+    """Gini's. Unlike the chance of a wrong label, it falls even where one answer cannot turn the vote."""
     slip = (1 - accuracy) / (probabilities.shape[1] - 1)
     purity = (probabilities**2).sum(axis=1, keepdims=True)
     after = (slip**2 * purity + (accuracy**2 - slip**2) * probabilities**2) / (
         slip + (accuracy - slip) * probabilities
     )
-    found: Floats = (after.sum(axis=1) - purity[:, 0]).clip(0, 1)
+    found: Floats = (after.sum(axis=1) - purity[:, 0]).clip(0)
     return found
 
 
