@@ -1,13 +1,7 @@
 """Downloads of models, by the hub's own client from a stand-in for the hub."""
 
-import hashlib
 import io
-import json
 import shutil
-import threading
-import zipfile
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from types import SimpleNamespace
 
 import pytest
 from huggingface_hub import constants, hf_api
@@ -19,51 +13,15 @@ from stopwise.features.text.sentences import load_encoder, new_recipe
 from stopwise.server.jobs import progress
 from stopwise.server.jobs.worker import Worker
 from stopwise.server.service import datasets
-from tests.features.test_models import REFERENCE
 from tests.helpers import as_csv, blobs
+from tests.hub import FIRST, MODEL, SECOND, files_of, mock_hub
 from tests.stores import eventually
-
-MODEL, FIRST, SECOND = "some/model", "1" * 40, "2" * 40
-
-
-def files_of(name):
-    with zipfile.ZipFile(REFERENCE) as archive:
-        paths = [path for path in archive.namelist() if path.startswith(f"small/{name}/") and path[-1] != "/"]
-        return {path.split("/", 2)[2]: archive.read(path) for path in paths}
 
 
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
-    hub = SimpleNamespace(main=FIRST, commits={FIRST: files_of("dense")}, sent=[], flowing=threading.Event())
-    hub.cache = str(tmp_path / "hub")
-    hub.flowing.set()
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            _, _, _, route, revision, *rest = self.path.partition("?")[0].split("/")
-            if route != "resolve":
-                listed = [{"rfilename": name} for name in hub.commits[rest[-1]]]
-                commit, body = rest[-1], json.dumps({"id": MODEL, "siblings": listed}).encode()
-            else:
-                commit = hub.main if revision == "main" else revision
-                body = hub.commits[commit]["/".join(rest)]
-            self.send_response(200)
-            self.send_header("X-Repo-Commit", commit)
-            self.send_header("ETag", hashlib.sha1(body).hexdigest())
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            return body
-
-        def do_GET(self):
-            body = self.do_HEAD()
-            hub.sent.append(self.path)
-            self.wfile.write(body[: len(body) // 2])
-            assert not self.path.endswith(f"{FIRST}/model.safetensors") or hub.flowing.wait(60)
-            self.wfile.write(body[len(body) // 2 :])
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        url = f"http://127.0.0.1:{server.server_port}"
+    with mock_hub() as hub:
+        url, hub.cache = hub.url, str(tmp_path / "hub")
         monkeypatch.delenv("STOPWISE_MODEL_DIR", raising=False)
         monkeypatch.setattr(hf_api.api, "endpoint", url)
         monkeypatch.setattr(constants, "ENDPOINT", url)
@@ -73,8 +31,6 @@ def hub(tmp_path, monkeypatch):
         monkeypatch.setattr(constants, "HF_HUB_CACHE", hub.cache)
         monkeypatch.setattr(constants, "DOWNLOAD_CHUNK_SIZE", 1_000)
         yield hub
-        hub.flowing.set()
-        server.shutdown()
 
 
 @pytest.mark.parametrize("kind", ["dense", "onnx"])
