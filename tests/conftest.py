@@ -14,6 +14,8 @@ ON_BOTH_DATABASES = {"api", "production"}
 def pytest_addoption(parser):
     parser.addoption("--sqlite-only", action="store_true", help="skip what needs PostgreSQL or Redis")
     parser.addoption("--no-skips", action="store_true", help="fail if any test is skipped")
+    parser.addoption("--firefox", action="store_true", help="drive the web pages with Firefox")
+    parser.addoption("--proxy", action="store_true", help="serve them by nginx, PostgreSQL and Celery")
     parser.addoption("--api-examples", type=int, default=8, help="generated requests per route and mode")
 
 

@@ -1,4 +1,4 @@
-"""The Chromium on PATH, for tests and benchmarks. Playwright downloads no browser of its own."""
+"""The browsers on PATH, for tests and benchmarks. Playwright downloads no browser of its own."""
 
 import shutil
 from contextlib import contextmanager
@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 NO_BROWSER = "The web pages need chromium on PATH (on Debian: apt-get install chromium)."
 LAPTOP = {"viewport": {"width": 1366, "height": 800}}
 PHONE = {"viewport": {"width": 375, "height": 740}, "is_mobile": True, "has_touch": True}
@@ -25,5 +26,15 @@ def chromium():
     with (
         sync_playwright() as playwright,
         playwright.chromium.launch(executable_path=CHROMIUM, args=_FLAGS) as browser,
+    ):
+        yield browser
+
+
+@contextmanager
+def firefox():
+    """This channel speaks WebDriver BiDi, so it needs no patched build."""
+    with (
+        sync_playwright() as playwright,
+        playwright.firefox.launch(channel="moz-firefox", executable_path=FIREFOX) as browser,
     ):
         yield browser

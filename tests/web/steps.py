@@ -15,6 +15,10 @@ def button(page, name):
     return page.get_by_role("button", name=name, exact=True).first
 
 
+def in_dialog(page, name):
+    return page.get_by_role("dialog").last.get_by_role("button", name=name, exact=True)
+
+
 def shown_item(page):
     """The id of the item on show, once keys count again; None at the stop."""
     page.locator(f"{READY}, .stop").wait_for()

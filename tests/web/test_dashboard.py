@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 
 from tests.helpers import Queue, as_csv, blobs, ok, upload
 from tests.web.browser import PHONE
+from tests.web.states import PRICES
 from tests.web.steps import answers, button, choose_file, overflow, press
 
-PRICES = {"label": 2, "error": 0.1, "predictions": 10_000}
 HOSTILE = ["<img src=x onerror=alert(1)>", '"><script>alert(1)</script>', "__proto__", "W" * 200, "\u202eab"]
 
 
@@ -105,7 +105,7 @@ def test_hostile_text_stays_text_and_fits_a_phone(visit, http):
     page.get_by_role("link", name=queue.name).click()
     button(page, "Find doubtful labels").click()
     expect(page.locator(".suspects")).to_contain_text(HOSTILE[0])
-    check(page, ".bars", "table")
+    check(page, ".bars", "[aria-label=Annotators]", "[aria-label='Figures by class']")
     page.goto(page.url.partition("#")[0] + "#/new")
     choose_file(page, f"{HOSTILE[0]}.csv", content)
     button(page, "Column names are in row 1").click()

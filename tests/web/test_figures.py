@@ -7,13 +7,8 @@ import re
 from playwright.sync_api import expect
 
 from tests.helpers import Queue, as_csv, blobs, ok, upload
-from tests.web.steps import answers, button, downloaded, figure, invitation
-
-PRICES = {"label": 2, "error": 0.1, "predictions": 10_000}
-
-
-def in_dialog(page, name):
-    return page.get_by_role("dialog").last.get_by_role("button", name=name, exact=True)
+from tests.web.states import PRICES
+from tests.web.steps import answers, button, downloaded, figure, in_dialog, invitation
 
 
 def test_a_certificate_is_shown_as_it_is_and_superseded_only_when_told(visit, http):
@@ -53,7 +48,7 @@ def test_a_certificate_is_shown_as_it_is_and_superseded_only_when_told(visit, ht
     button(page, "Add items").click()
     more = {"name": "more.csv", "mimeType": "text/csv", "buffer": as_csv(blobs(5, seed=1)[0])}
     page.get_by_label("A file like the first").set_input_files(more)
-    in_dialog(page, "Add").click()
+    in_dialog(page, "Add").press("Enter")
     expect(page.get_by_role("dialog").last).to_contain_text(f"the certificate of {queue.name}")
     in_dialog(page, "Go ahead").click()
     expect(page.get_by_text("125 rows")).to_be_visible()

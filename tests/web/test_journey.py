@@ -66,7 +66,7 @@ def test_an_ambiguous_file_is_settled_and_given_an_accuracy_goal(visit, http):
     expect(page.get_by_text("would learn from the column “label”")).to_be_visible()
     page.get_by_label("Does a column already hold").select_option("label")
     expect(page.get_by_text("2 classes, 2 of them from the file")).to_be_visible()
-    page.get_by_label("This data set, labelled").check()
+    page.get_by_label("Every item labelled").check()
     page.get_by_label("Labels that must be right").fill("97.1")
     button(page, "Create the queue").click()
     expect(page.locator(".figure", has_text="Accuracy goal")).to_contain_text("97.1%")

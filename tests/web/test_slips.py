@@ -3,6 +3,7 @@
 import io
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import Queue, ok, upload
@@ -113,6 +114,21 @@ def test_typing_a_new_class_never_answers_with_an_old_one(labelling):
     expect(choice(page, "late")).to_be_visible()
     shown_item(page)
     assert answers(queue) == expected
+
+
+@pytest.mark.parametrize("classes", ["ab", "abcdefghijk"])
+def test_digits_that_turn_out_to_begin_a_word_answer_nothing(labelling, classes):
+    queue, page = labelling(classes=list(classes))
+    item = shown_item(page)
+    for key in "1990s":
+        page.keyboard.press(key, delay=60)
+    expect(page.get_by_label("Find a class")).to_have_value("1990s")
+    assert (shown_item(page), answers(queue)) == (item, {})
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Name", exact=True)).to_have_value("1990s")
+    page.keyboard.press("Enter")
+    expect(page.locator(".total")).to_have_text("1")
+    assert (answers(queue), queue.status()["spent"]["labels"]) == ({item: "1990s"}, 1)
 
 
 def test_a_phone_shows_who_labels_a_correction_and_the_classes_when_turned(visit, http):

@@ -65,7 +65,7 @@ def test_the_form_outlives_a_reload_and_opens_no_old_queue(visit, http):
     choose_again(page, {"name": f"{dataset}.csv", "mimeType": "text/csv", "buffer": content})
     expect(page.get_by_text("2 classes, 2 of them from the file")).to_be_visible()
 
-    page.get_by_label("This data set, labelled").check()
+    page.get_by_label("Every item labelled").check()
     page.get_by_label("Labels that must be right").fill("99,5")
     page.get_by_label("Letters, digits").fill(dataset)
     page.reload()

@@ -6,16 +6,8 @@ import { count, counted, money } from "./lib/format.js";
 import { icon } from "./lib/icons.js";
 import { live } from "./lib/live.js";
 import { blank, figure, link, meter } from "./lib/widgets.js";
-import {
-  isDemo,
-  labelLink,
-  outlook,
-  progress,
-  qualityFigure,
-  queueLink,
-  statusPill,
-  workerNotice,
-} from "./parts/status.js";
+import { isSearch, qualityFigures } from "./parts/figures.js";
+import { isDemo, labelLink, outlook, progress, queueLink, statusPill, workerNotice } from "./parts/status.js";
 
 export function homePage(page) {
   live(page, 2, async () => {
@@ -72,11 +64,12 @@ function card(queue, me) {
     h("div.card-head", h("h2", icon(queue.kind), h("a", { href }, queue.name)), statusPill(queue)),
     h(
       "dl.figures",
-      qualityFigure(queue, { isBrief: true }),
+      qualityFigures(queue, { isBrief: true }),
       figure("Labels", count(queue.labels)),
-      queue.spent.money === null
-        ? figure("Items", count(queue.items))
-        : figure("Spent", money(queue.spent.money)),
+      !isSearch(queue) &&
+        (queue.spent.money === null
+          ? figure("Items", count(queue.items))
+          : figure("Spent", money(queue.spent.money))),
     ),
     meter(progress(queue), queue.status),
     h(

@@ -89,7 +89,9 @@ export function classPicker({ choose, propose }) {
         type: "button",
         class: [isActive && "active", name === state.marked && "marked"].filter(Boolean).join(" "),
         disabled: !isNew && !state.classes.includes(name),
-        title: !isNew && name.length > 30 && name,
+        title:
+          (!isNew && [name.length > 30 && name, state.descriptions.get(name)].filter(Boolean).join(": ")) ||
+          null,
         "aria-keyshortcuts": !state.isOpen && key,
         onclick: () => pick(name),
       },
@@ -98,11 +100,13 @@ export function classPicker({ choose, propose }) {
     );
   }
 
+  /** Where new classes are expected, a digit may be the start of one. */
+  const answersAtOnce = (key) => !isSearching() && !state.isOpen && places.keyed(key) !== undefined;
+
   /** Whether the key was used. */
   function press({ key, target }) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[key];
-    // Where new classes are expected, a digit may be the start of one.
-    if (!isSearching() && !state.isOpen && places.keyed(key) !== undefined) pick(places.keyed(key));
+    if (answersAtOnce(key)) pick(places.keyed(key));
     else if (key === "/" && target !== input) reveal();
     else if (!isSearching()) return false;
     else if (key === "Escape") close();
@@ -120,6 +124,11 @@ export function classPicker({ choose, propose }) {
     input.focus();
   }
 
+  function type(text) {
+    reveal();
+    find(text);
+  }
+
   function close() {
     input.blur();
     find("");
@@ -135,7 +144,10 @@ export function classPicker({ choose, propose }) {
     draw,
     press,
     wants,
+    answersAtOnce,
+    beginsClass: (key) => search(state.classes, key)[0]?.fit <= FIT.wordStarts,
     reveal,
+    type,
     pick,
     typed: () => input.value,
     rearrange: () => (places = null),

@@ -5,9 +5,7 @@ import { count } from "../lib/format.js";
 import { ask, field, textInput } from "../lib/forms.js";
 import { chooseName } from "../lib/session.js";
 import { button, cardHead, quoted } from "../lib/widgets.js";
-import { itemGlimpse } from "../parts/item.js";
-
-export const answerName = (entry) => (entry.unnameable ? h("em", "Can't name") : quoted(entry.label));
+import { itemGlimpse, labelName } from "../parts/item.js";
 
 export function historyPanel(loop, me) {
   const [head, list, foot] = [h("div.slot"), h("ol.history"), h("div.slot")];
@@ -19,7 +17,7 @@ export function historyPanel(loop, me) {
       const properties = { type: "button", title: "Change this answer", onclick: () => loop.correct(entry) };
       rows.set(
         entry,
-        h("li", h("button", properties, itemGlimpse(entry.item), h("span.tag", answerName(entry)))),
+        h("li", h("button", properties, itemGlimpse(entry.item), h("span.tag", labelName(entry.label)))),
       );
     }
     const isOpen = loop.shown.kind === "correction" && loop.shown.item.id === entry.item.id;

@@ -11,6 +11,7 @@ const STOP_RECHECK_SECONDS = 3;
 const REFUSALS = {
   held_by_another: "The item has gone to another annotator.",
   stale_revision: "Somebody else, or another tab, has answered for that item in the meantime.",
+  excluded: "This queue takes no more answers from you.",
   over_budget: "The queue's budget was used up in the meantime.",
 };
 
@@ -35,10 +36,16 @@ export class Loop {
   /** The ids of the items that were shown and still need an answer. After an undo there are two. */
   #held = new Set();
   #turn = 0;
+  /** The latest step, which may still be running. */
+  #step = null;
 
   /** `allows(entry)` may first ask whether that item's label should really change. */
   constructor(page, annotator, { changed, allows }) {
     Object.assign(this, { page, annotator, changed, allows });
+  }
+
+  get actions() {
+    return this.#done.length;
   }
 
   get canUndo() {
@@ -91,16 +98,31 @@ export class Loop {
 
   /** Takes back the last action of this visit, and after those the newest answer. */
   undo() {
-    if (this.busy || !this.canUndo) return;
-    const last = this.#done.at(-1) ?? { item: this.answers[0].item };
+    if (!this.busy && this.canUndo) return this.#take(() => this.#undoLast(), "The undo");
+  }
+
+  /** Goes back to when there were that many `actions`, even if an answer is still on its way. */
+  undoSince(actions) {
+    const running = this.#step;
     return this.#take(async () => {
-      const entry = this.#entry(last.item.id);
-      if (!last.isSkipped && entry && !(await this.allows(entry))) return this.shown.item && this.shown;
-      this.#done.pop();
-      if (last.isSkipped) return this.#unskip(last);
-      if (!entry) return toast("That answer has been taken back already.");
-      return last.kind === "correction" ? this.#revert(entry, last.label) : this.#withdraw(entry);
+      await running;
+      const undone = this.#done.slice(actions);
+      let reply = null;
+      for (let left = undone.length; left > 0; left--) reply = await this.#undoLast();
+      return undone[0]?.kind === "correction"
+        ? { ...this.#entry(undone[0].item.id), kind: "correction" }
+        : reply;
     }, "The undo");
+  }
+
+  async #undoLast() {
+    const last = this.#done.at(-1) ?? { item: this.answers[0].item };
+    const entry = this.#entry(last.item.id);
+    if (!last.isSkipped && entry && !(await this.allows(entry))) return this.shown.item && this.shown;
+    this.#done.pop();
+    if (last.isSkipped) return this.#unskip(last);
+    if (!entry) return toast("That answer has been taken back already.");
+    return last.kind === "correction" ? this.#revert(entry, last.label) : this.#withdraw(entry);
   }
 
   /** The server takes an answer to a skipped item, so it is enough to show it again. */
@@ -190,7 +212,8 @@ export class Loop {
     this.busy = true;
     this.changed();
     try {
-      let reply = await step().catch(async (error) => {
+      this.#step = step();
+      let reply = await this.#step.catch(async (error) => {
         if (!subject) throw error;
         // An item that is no longer held needs no skipping.
         if (error.code !== "not_held") this.#refused(error, subject);

@@ -2,16 +2,20 @@
 
 import { get, queuePath } from "../lib/api.js";
 import { h, update } from "../lib/dom.js";
-import { counted } from "../lib/format.js";
+import { count, counted } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { live } from "../lib/live.js";
 import { ownName } from "../lib/session.js";
 import { meter } from "../lib/widgets.js";
 import { addClass } from "../parts/actions.js";
+import { isAuditing } from "../parts/figures.js";
+import { descriptionsOf, hasInstructions, showInstructions } from "../parts/instructions.js";
+import { labelName } from "../parts/item.js";
 import { mayChangeAll, standing } from "../parts/stakes.js";
-import { isAuditing, outlook, progress } from "../parts/status.js";
+import { outlook, progress } from "../parts/status.js";
 import { classPicker } from "./choices.js";
-import { answerName, historyPanel } from "./history.js";
+import { wordsFromDigits } from "./digits.js";
+import { historyPanel } from "./history.js";
 import { Loop } from "./loop.js";
 import { insist } from "./outbox.js";
 import { watchPresence } from "./presence.js";
@@ -25,6 +29,7 @@ export function labelPage(page) {
   const loop = new Loop(page, ownName(me), { changed: draw, allows });
   const history = historyPanel(loop, me);
   const picker = classPicker({ choose, propose });
+  const takesAsWord = wordsFromDigits(loop, picker);
   const [head, caption, tools, pause] = [h("div.label-head"), h("div.caption"), h("div.tools"), h("div")];
   const stage = h("div.stage", {
     tabindex: 0,
@@ -87,7 +92,12 @@ export function labelPage(page) {
     const { shown, view, busy } = loop;
     const isCorrection = shown.kind === "correction";
     if (!busy) chosen = isCorrection ? shown.label : undefined;
-    update(head, heading(shown.kind === "stop" ? { ...queue, labels: shown.labels, stop: shown } : queue));
+    update(
+      head,
+      heading(
+        shown.kind === "stop" ? { ...queue, labels: shown.labels, found: shown.found, stop: shown } : queue,
+      ),
+    );
     work.hidden = !view;
     work.ariaBusy = busy;
     if (view && stage.firstChild !== view) {
@@ -99,11 +109,19 @@ export function labelPage(page) {
     // An item's id is not shown, because the path of a picture often names its class.
     update(
       caption,
-      isCorrection &&
-        h("p", "You answered ", h("strong", answerName(shown)), ". Pick a class to change that."),
+      isCorrection
+        ? h(
+            "p.correcting",
+            "You answered ",
+            h("strong", labelName(shown.label)),
+            ". Pick a class to change that.",
+          )
+        : queue.settings.instructions &&
+            h("p.clip.soft", { dir: "auto" }, queue.settings.instructions.trim().split("\n")[0]),
     );
     picker.draw({
       classes: queue.classes,
+      descriptions: descriptionsOf(queue),
       marked: chosen,
       ready: loop.canAnswer,
       mayAdd: mayAdd(),
@@ -138,7 +156,10 @@ export function labelPage(page) {
           "+": () => propose(),
           Enter: loop.shown.kind === "rest" && !isControl(event.target) && (() => loop.refresh()),
         };
-    const command = !picker.typed() && commands[event.key];
+    const command =
+      event.key === "F1"
+        ? hasInstructions(queue) && (() => showInstructions(queue))
+        : !picker.typed() && commands[event.key];
     if (event.repeat && (command || /^(\d|Enter)$/.test(event.key))) {
       // A key that is held down must not answer item after item.
       event.preventDefault();
@@ -146,7 +167,7 @@ export function labelPage(page) {
       event.preventDefault();
       command();
     } else if (!isCommand && loop.view) {
-      if (picker.press(event)) event.preventDefault();
+      if (takesAsWord(event) || picker.press(event)) event.preventDefault();
       else if (event.key in SCROLLS && !isControl(event.target) && !picker.typed()) scroll(event);
       else if (picker.wants(event.key)) picker.reveal();
     }
@@ -159,7 +180,7 @@ export function labelPage(page) {
 
   /** A button that kept the focus would be pressed again by the Space that is meant to scroll. */
   function onClick({ target }) {
-    if (target.closest(".choice, .tools button, .history button"))
+    if (target.closest(".choice, .label-head button, .tools button, .history button"))
       root.parentElement.focus({ preventScroll: true });
   }
 
@@ -180,9 +201,14 @@ const tool = (symbol, label, key, onclick, disabled) =>
   );
 
 function heading(queue) {
+  const found = queue.found !== null && `, ${count(queue.found)} found`;
   return [
     h("h1.unseen", `Label ${queue.name}`),
-    h("p.clip", h("strong", counted(queue.labels, "label")), h("span.soft", ` · ${outlook(queue)}`)),
+    h(
+      "div",
+      h("p.clip", h("strong", counted(queue.labels, "label"), found), h("span.soft", ` · ${outlook(queue)}`)),
+      hasInstructions(queue) && tool("book", "Instructions", "F1", () => showInstructions(queue)),
+    ),
     meter(progress(queue), queue.status),
   ];
 }

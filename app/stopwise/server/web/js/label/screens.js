@@ -4,8 +4,10 @@ import { h } from "../lib/dom.js";
 import { count, duration, money } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { blank, button, figure, link, notice } from "../lib/widgets.js";
-import { downloadLabels, reopenButton } from "../parts/actions.js";
-import { qualityFigure, queueLink, unseenNotice, verdict } from "../parts/status.js";
+import { downloadLabels } from "../parts/actions.js";
+import { qualityFigures } from "../parts/figures.js";
+import { reopenButton } from "../parts/settings.js";
+import { queueLink, unseenNotice, verdict } from "../parts/status.js";
 
 const LEARNING = [
   "The model is catching up",
@@ -18,6 +20,16 @@ function whyWait({ settings }, { reason }) {
       return [
         "Others hold the last items",
         `One comes free if it is skipped, or within ${duration(settings.lease_seconds)} if its holder has gone.`,
+      ];
+    case "needs_others":
+      return [
+        "The rest needs other people",
+        "You have answered all that is open, and each item takes more than one person. An admin can invite more.",
+      ];
+    case "needs_people":
+      return [
+        "People must answer first",
+        "This name is a machine's, and its answers are judged against theirs.",
       ];
     case "no_worker":
       return ["Nothing is picking items", "No worker is running. This lasts until an admin starts one."];
@@ -70,16 +82,17 @@ export function stopScreen(queue, loop, me, changed) {
   const figures = h(
     "dl.figures",
     figure("Labels", count(stop.labels)),
-    qualityFigure({ ...queue, ...stop, stop }, { isBrief: true }),
+    qualityFigures({ ...queue, ...stop, stop }, { isBrief: true }),
     me.role === "admin" && stop.spent.money !== null && figure("Spent", money(stop.spent.money)),
   );
   const forAdmin = () =>
     h(
       "div.row",
       !isPaused &&
+        !stop.only_you &&
         button([icon("download"), "Download the labels"], () => downloadLabels(queue), { class: "primary" }),
       link("Open the dashboard", queueLink(queue.name)),
-      reopenButton(queue, stop.reason, changed),
+      !stop.only_you && reopenButton(queue, stop.reason, changed),
     );
   const forAnnotator = `If the queue ${isPaused ? "is resumed" : "reopens"}, this page goes on by itself.`;
   return h(
@@ -89,10 +102,10 @@ export function stopScreen(queue, loop, me, changed) {
       isPaused ? "pause" : "check",
       title,
       h("p", detail),
-      figures,
-      unseenNotice(stop),
+      !stop.only_you && figures,
+      unseenNotice(queue, stop),
       (me.role !== "admin" || loop.lost > 0) && receipt(loop),
-      me.role === "admin" ? forAdmin() : h("p", forAnnotator),
+      me.role === "admin" ? forAdmin() : !stop.only_you && h("p", forAnnotator),
     ),
   );
 }

@@ -65,6 +65,12 @@ export function chart(placeholder, signal) {
   return { element, draw };
 }
 
+/** `legend` maps each kind of line to its name. */
+export function chartCard(title, plot, legend) {
+  const entries = Object.entries(legend).map(([kind, name]) => h("li", h("i", { class: kind }), name));
+  return h("section.card", h("div.card-head", h("h2", title), h("ul.legend", entries)), plot.element);
+}
+
 function render(picture, width, height, cursor) {
   const [left, right, top, bottom] = [MARGIN.left, width - MARGIN.right, MARGIN.top, height - MARGIN.bottom];
   const toX = (x) => left + ((right - left) * x) / picture.width;

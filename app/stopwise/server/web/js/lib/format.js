@@ -8,6 +8,8 @@ export const rounded = (value, digits = 2) => Number(value.toPrecision(digits));
 export const exact = (value) => number(value, { maximumSignificantDigits: 6 });
 export const compact = (value) => number(value, { notation: "compact", maximumSignificantDigits: 3 });
 
+export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+
 /** Only none is written as 0%, and only all as 100%. */
 export function percent(share) {
   const gap = Math.min(share, Math.abs(1 - share));

@@ -43,6 +43,9 @@ export const select = (name, choices, chosen, properties) =>
 export const mistake = (detail, remedy) =>
   Object.assign(new Problem(422, { code: "invalid_request", detail }), { message: detail, remedy });
 
+export const changedMeanwhile = () =>
+  mistake("Somebody has changed that in the meantime. Open this again to see what it is now.");
+
 /** A form that passes its values to `submit`, and shows above `footer` why that failed. */
 export function form(content, footer, submit) {
   const failure = h("div", { role: "alert" });

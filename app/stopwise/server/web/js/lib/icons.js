@@ -5,6 +5,7 @@ import { h } from "./dom.js";
 const RING = "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18";
 const SHAPES = {
   alert: "M12 4 2.5 20h19zM12 10v4M12 17v.1",
+  book: "M12 6.5C10 5 7 4.5 4 5v13c3-.5 6 0 8 1.5 2-1.5 5-2 8-1.5V5c-3-.5-6 0-8 1.5v13",
   check: "M5 12.5l4.5 4.5L19 7.5",
   close: "M6 6l12 12M18 6 6 18",
   download: "M12 4v11M7 11l5 5 5-5M5 20h14",

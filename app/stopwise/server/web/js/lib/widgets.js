@@ -43,6 +43,8 @@ export const iconButton = (name, label, action) =>
 /** A user's own words. `bdi` keeps right-to-left text from reordering what is round it. */
 export const quoted = (text) => h("bdi", text);
 
+export const nameCell = (name) => h("strong.clip.name", { title: name }, quoted(name));
+
 export const notice = (tone, ...content) =>
   h("div.notice", { class: tone }, icon("alert"), h("div", content));
 

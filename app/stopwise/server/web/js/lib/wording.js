@@ -1,5 +1,7 @@
 // The server speaks to programs, and names their options. This puts that in the words of the pages' controls.
 
+import { capitalised } from "./format.js";
+
 const CONTROLS = {
   header_row: "Header row",
   skip_rows: "Rows to skip",
@@ -12,6 +14,8 @@ const CONTROLS = {
   features: "Features",
   folder_labels: "The folders name the class",
   label_column: "Known labels",
+  suggestion_column: "A machine's answers",
+  confidence_column: "Its confidence",
   id_column: "Item id",
   text_column: "The text",
   number_columns: "Numbers",
@@ -73,7 +77,7 @@ export function plainly(detail) {
   const text = detail
     .replace(
       /(?<=^|\. )([a-z_]+)(\.\w+)*: /g,
-      (all, name) => `${CONTROLS[name] ?? name[0].toUpperCase() + name.slice(1).replaceAll("_", " ")}: `,
+      (all, name) => `${CONTROLS[name] ?? capitalised(name.replaceAll("_", " "))}: `,
     )
     .replace(/\b([Ss])et (?=\w+=)/g, (_, first) => (first === "S" ? "Choose " : "choose "))
     .replace(SETTING, (...match) => `“${read(match).label ?? match[0]}”`)

@@ -1,12 +1,11 @@
 // What an admin can do to a queue, from its dashboard or its stop screen.
 
-import { get, patch, post, queuePath, remove } from "../lib/api.js";
+import { get, post, queuePath, remove } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
-import { ask, checkbox, field, mistake, numberInput, textInput } from "../lib/forms.js";
-import { button, quoted } from "../lib/widgets.js";
-import { priceFields, pricesOf } from "./prices.js";
-import { mayChange, mayChangeAll } from "./stakes.js";
+import { ask, checkbox, field, mistake, textInput } from "../lib/forms.js";
+import { quoted } from "../lib/widgets.js";
+import { mayChangeAll } from "./stakes.js";
 
 export function save(file) {
   const href = URL.createObjectURL(file);
@@ -22,61 +21,6 @@ export const withColumns = new Set();
 
 export const downloadLabels = (queue, format = "csv", route = "/export") =>
   download(queue, route, { format, columns: withColumns.has(queue.name) || null });
-
-export const budgetField = (budget) =>
-  field(
-    "Budget, in labels",
-    numberInput("budget", budget, { required: false, isWhole: true, placeholder: "No limit" }),
-    "The queue never asks for more",
-  );
-
-export function editSettings(queue, done) {
-  const { prices, gamma, budget } = queue.settings;
-  const gammaField = () =>
-    field("Gamma", numberInput("gamma", gamma), "The drop in error rate that a label must buy");
-  ask(
-    "Prices and budget",
-    [prices ? priceFields(prices) : gamma !== null && gammaField(), budgetField(budget)],
-    {
-      action: "Save",
-      submit: (values) => changeSettings(queue, values),
-      done,
-    },
-  );
-}
-
-const termsOf = ({ settings: { prices, gamma, budget } }) => ({ ...prices, gamma, budget });
-
-/** Saves those `values` that differ from what `seen` had, and so keeps what others have changed since. */
-export async function changeSettings(seen, values) {
-  const queue = await get(queuePath(seen.name));
-  const [old, now] = [termsOf(seen), termsOf(queue)];
-  const edited = Object.keys(values).filter((name) => values[name] !== old[name]);
-  if (edited.some((name) => now[name] !== old[name] && now[name] !== values[name]))
-    throw mistake("Somebody has changed that in the meantime. Open this again to see what it is now.");
-  if (!edited.length) return queue;
-  if (!(await mayChangeAll([queue], "reopening"))) return null;
-  const change = Object.fromEntries(edited.map((name) => [name, values[name]]));
-  const { gamma, budget, ...prices } = change;
-  const hasPrices = Object.keys(prices).length > 0;
-  return patch(queuePath(queue.name), {
-    gamma,
-    budget,
-    prices: hasPrices ? pricesOf({ ...now, ...prices }) : undefined,
-  });
-}
-
-export async function setPaused(queue, paused) {
-  if (!paused && !(await mayChange(queue.name, "reopening"))) return queue;
-  return patch(queuePath(queue.name), { paused });
-}
-
-/** The button that would let a stopped queue go on, if there is one. */
-export function reopenButton(queue, reason, done) {
-  if (reason === "paused") return button("Resume", async () => done(await setPaused(queue, false)));
-  const label = { not_worth_it: "Change the prices", budget: "Raise the budget" }[reason];
-  return label && button(label, () => editSettings(queue, done));
-}
 
 const plain = (name) =>
   name

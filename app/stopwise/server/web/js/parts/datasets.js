@@ -6,6 +6,7 @@ import { counted, duration, percent } from "../lib/format.js";
 import { ask } from "../lib/forms.js";
 
 const NOUNS = { table: "row", text: "text", image: "image" };
+const STAGES = { downloading: "Downloading a model, this once", preparing: "Preparing" };
 
 /** The API calls any table with a column of prose a text data set. */
 export function kindOf({ kind, report }) {
@@ -22,7 +23,7 @@ export function preparing({ notice, progress }) {
   if (notice) return notice.detail;
   if (!progress) return "Reading. The first texts or images also download a model, which can take minutes.";
   const left = progress.seconds_left ? `, about ${duration(progress.seconds_left)} left` : "";
-  return `Preparing: ${percent(progress.done)}${left}`;
+  return `${STAGES[progress.stage]}: ${percent(progress.done)}${left}.`;
 }
 
 export const deleteDataset = ({ name }, done) =>

@@ -2,6 +2,7 @@
 
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { quoted } from "../lib/widgets.js";
 import { drawPixels, pixelGrid } from "./pixels.js";
 
 const KEPT_PICTURES = 200;
@@ -53,6 +54,9 @@ export async function itemView(item) {
     at + 1 < cells.length && cellList(cells.slice(at + 1)),
   );
 }
+
+/** A null label says that the item cannot be named. */
+export const labelName = (label) => (label === null ? h("em", "Can't name") : quoted(label));
 
 const cellsOf = ({ columns, fields }) => columns.map((name) => [name, fields[name]]);
 

@@ -6,6 +6,15 @@ import { field, numberIn, numberInput } from "../lib/forms.js";
 
 export const pricesOf = ({ label, error, predictions }) => ({ label, error, predictions });
 
+export const hasOnePrice = ({ settings }) =>
+  Object.values(settings.annotators).every(({ price }) => price === null);
+
+/** What any one label costs. Null if that depends on who answers or on how many do, or if there are no prices. */
+export const labelPrice = (queue) =>
+  queue.settings.prices && queue.settings.answers_per_item === 1 && hasOnePrice(queue)
+    ? queue.settings.prices.label
+    : null;
+
 export function priceFields(prices = {}) {
   const inputs = {
     label: numberInput("label", prices.label, { placeholder: "0.10" }),

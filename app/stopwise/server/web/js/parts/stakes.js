@@ -4,11 +4,12 @@ import { get, queuePath } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { counted, money } from "../lib/format.js";
 import { agrees } from "../lib/forms.js";
+import { labelPrice } from "./prices.js";
 
 /** The guarantee that a queue has or is earning, with the labels that it took. Null if there is none. */
 export function standing({ audit, certification, labels }) {
   if (audit) return { kind: "audit", labels: audit.answered, isFinished: audit.answered === audit.labels };
-  if (!certification || certification.phase === "training") return null;
+  if (!certification || ["training", "searching"].includes(certification.phase)) return null;
   return { kind: "certificate", labels, isFinished: certification.phase === "certified" };
 }
 
@@ -18,6 +19,8 @@ const ENDS = {
   correction: ({ kind, isFinished }) => kind === "audit" || isFinished,
   class: () => true,
   items: () => true,
+  people: () => true,
+  goal: ({ isFinished }) => isFinished,
   reopening: ({ kind, isFinished }) => kind === "audit" && isFinished,
 };
 
@@ -25,12 +28,11 @@ function warning(queue, change) {
   const stake = standing(queue);
   if (!stake || !ENDS[change](stake, queue)) return null;
   const { kind, labels, isFinished } = stake;
-  const { prices } = queue.settings;
+  const price = labelPrice(queue);
   const cause = change === "reopening" ? "If the queue goes on, its next label" : "This";
-  const took =
-    counted(labels, "label") + (prices ? `, or ${money(labels * prices.label)} at today's price` : "");
+  const took = counted(labels, "label") + (price ? `, or ${money(labels * price)} at today's price` : "");
   const cost =
-    kind === "certificate" && ["answer", "correction"].includes(change)
+    kind === "certificate" && ["answer", "correction", "goal"].includes(change)
       ? "A new one follows, at once or after some more labels."
       : `It took ${took}${isFinished ? "" : ", so far"}. A new one may take as many again.`;
   const loss = isFinished

@@ -1,8 +1,9 @@
 // A queue's status in plain words.
 
 import { h } from "../lib/dom.js";
-import { count, counted, exactPercent, money, percent } from "../lib/format.js";
-import { figure, notice } from "../lib/widgets.js";
+import { count, counted, exact, exactPercent, money, percent } from "../lib/format.js";
+import { notice } from "../lib/widgets.js";
+import { isAuditing, isSearch, lossName } from "./figures.js";
 
 export const queueLink = (name) => `#/queues/${name}`;
 export const labelLink = (name) => `#/queues/${name}/label`;
@@ -21,9 +22,20 @@ const PHASES = {
   labelling: "People are labelling the items that the model cannot be trusted with.",
   certified: "The result is being checked.",
 };
+const SEARCH_STOPS = {
+  not_worth_it: "More reading would not pay",
+  certified: "Enough have been found",
+};
+const SEARCH_PHASES = {
+  searching: "The likeliest items come first. A random sample will then test how many are left.",
+  auditing: "A random sample of the unread items is testing how many are left.",
+  labelling: "People are reading on, as the sample shows that too many may be left.",
+};
 
-const stopTitle = ({ reason }) => STOPS[reason] ?? "The queue has stopped";
-export const isAuditing = ({ audit }) => Boolean(audit) && audit.answered < audit.labels;
+function stopTitle(queue, { reason, only_you }) {
+  if (only_you) return "Thank you for your work";
+  return (isSearch(queue) && SEARCH_STOPS[reason]) || (STOPS[reason] ?? "The queue has stopped");
+}
 
 /** Whether it may be the sample queue, which takes a number if its name is taken. */
 export const isDemo = ({ dataset, items }) => /^demo(-\d+)?$/.test(dataset) && items >= 1797;
@@ -36,32 +48,15 @@ export function labelsToGo(queue) {
   return queue.certification?.labels_to_go ?? queue.forecast?.labels ?? null;
 }
 
-/** How good the result is. For a data set that is its labels, which the model's own error says little about. */
-export function qualityFigure(queue, { isBrief } = {}) {
-  const {
-    expected_error: error,
-    settings: { goal },
-  } = queue;
-  const show = (label, value, note) => figure(label, value, !isBrief && note);
-  if (goal.kind === "dataset") {
-    const isMet = queue.stop?.reason === "certified" || queue.certification.phase === "certified";
-    const note = isMet ? `with ${exactPercent(goal.confidence)} confidence` : "Not certified yet";
-    return show(isMet ? "Certified accuracy" : "Accuracy goal", exactPercent(1 - goal.max_error), note);
-  }
-  if (!queue.labels && !queue.imported) return show("Expected error", "–", "No labels yet");
-  const label = queue.audit && !isAuditing(queue) && queue.fresh ? "Audited error" : "Expected error";
-  return show(label, percent(error.mean), `90% range: ${percent(error.low)} to ${percent(error.high)}`);
-}
-
 export function progress(queue) {
   if (queue.status === "stopped") return 1;
-  const whole =
-    labelsToGo(queue) === null ? (queue.settings.budget ?? queue.items) : queue.labels + labelsToGo(queue);
-  return Math.min(queue.labels / (whole || 1), 0.98);
+  const [more, paid] = [labelsToGo(queue), queue.spent.labels];
+  const whole = more === null ? queue.settings.budget : paid + more;
+  return Math.min((whole === null ? queue.labels / queue.items : paid / whole) || 0, 0.98);
 }
 
 export function outlook(queue) {
-  if (queue.stop) return stopTitle(queue.stop);
+  if (queue.stop) return stopTitle(queue, queue.stop);
   if (queue.workers.error) return "A job has failed";
   const more = labelsToGo(queue);
   const { budget } = queue.settings;
@@ -78,7 +73,7 @@ export function costWriter({ settings: { prices } }) {
 
 /** A title and a sentence on whether to go on, and why. */
 export function verdict(queue, stop = queue.stop) {
-  if (stop) return { title: stopTitle(stop), detail: whyStopped(queue, stop) };
+  if (stop) return { title: stopTitle(queue, stop), detail: whyStopped(queue, stop) };
   if (isAuditing(queue)) {
     const { answered, labels } = queue.audit;
     return {
@@ -86,7 +81,10 @@ export function verdict(queue, stop = queue.stop) {
       detail: `${count(answered)} of ${counted(labels, "random item")} have an answer.`,
     };
   }
-  if (queue.certification) return { title: "Keep labelling", detail: PHASES[queue.certification.phase] };
+  if (queue.certification) {
+    const { phase } = queue.certification;
+    return { title: "Keep labelling", detail: (isSearch(queue) && SEARCH_PHASES[phase]) || PHASES[phase] };
+  }
   const { forecast } = queue;
   if (!queue.labels) return { title: "Ready to label", detail: "The forecast sharpens with every answer." };
   if (!forecast) return { title: "Keep labelling", detail: "There is no forecast of the stop yet." };
@@ -97,10 +95,13 @@ export function verdict(queue, stop = queue.stop) {
   };
 }
 
-function whyStopped(queue, { reason, gain, detail }) {
+function whyStopped(queue, { reason, gain, detail, only_you }) {
   const { goal, prices } = queue.settings;
+  if (only_you) return "This queue needs no more answers from you.";
   switch (reason) {
     case "not_worth_it": {
+      if (isSearch(queue))
+        return `Another find is expected to take more than ${exact(goal.miss_cost)} labels, which is what one is worth.`;
       if (!gain || gain.expected >= gain.price)
         return "More labels are expected to cost more than they would save.";
       const refusals = Math.round(gain.refusals);
@@ -112,12 +113,16 @@ function whyStopped(queue, { reason, gain, detail }) {
         return `The next ${next} would cost slightly more than the mistakes that would be prevented.`;
       return prices
         ? `The next ${next} would cost ${price}, and should save only ${saving} in mistakes.`
-        : `To pay, the next ${next} would have to cut the error by ${price}. Only ${saving} is expected.`;
+        : `To pay, the next ${next} would have to cut the ${lossName(queue)} by ${price}. Only ${saving} is expected.`;
     }
     case "budget":
       return `The queue has used ${counted(queue.spent.labels, "label")}, which is all that its budget allows.`;
-    case "certified":
-      return `With ${exactPercent(goal.confidence)} confidence, at most ${exactPercent(goal.max_error)} of the labels are wrong.`;
+    case "certified": {
+      const promise = isSearch(queue)
+        ? `at least ${exactPercent(goal.recall)} of the items of the class “${goal.class}” are found`
+        : `at most ${exactPercent(goal.max_error)} of the labels are wrong`;
+      return `With ${exactPercent(goal.confidence)} confidence, ${promise}.`;
+    }
     case "paused":
       return "An admin has paused this queue.";
     case "pool_exhausted":
@@ -127,8 +132,9 @@ function whyStopped(queue, { reason, gain, detail }) {
   }
 }
 
-export function unseenNotice(stop) {
-  const names = stop && stop.reason !== "paused" ? stop.unseen_classes : [];
+export function unseenNotice(queue, stop = queue.stop) {
+  const names =
+    stop && stop.reason !== "paused" && !stop.only_you && !isSearch(queue) ? stop.unseen_classes : [];
   if (!names.length) return null;
   const listed = names.slice(0, 8).map((name, index) => [index ? ", " : "", h("bdi", name)]);
   const rest = names.length > 8 ? ` and ${count(names.length - 8)} more` : "";

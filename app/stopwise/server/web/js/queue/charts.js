@@ -1,18 +1,13 @@
 // The two charts, and the slider that asks what another price would mean.
 
 import { get, queuePath } from "../lib/api.js";
-import { chart } from "../lib/chart.js";
+import { chart, chartCard } from "../lib/chart.js";
 import { h, update } from "../lib/dom.js";
-import { counted, exact, priceText, rounded } from "../lib/format.js";
+import { capitalised, counted, exact, priceText, rounded } from "../lib/format.js";
 import { button, explain, toast } from "../lib/widgets.js";
-import { changeSettings } from "../parts/actions.js";
+import { isSearch, lossName } from "../parts/figures.js";
+import { changeSettings } from "../parts/settings.js";
 import { costCurve, learningCurve } from "./curves.js";
-
-const legend = (entries) =>
-  h(
-    "ul.legend",
-    Object.entries(entries).map(([kind, name]) => h("li", h("i", { class: kind }), name)),
-  );
 
 const isDrawable = ({ curve }) => curve.at(-1).paid > curve[0].paid;
 
@@ -20,11 +15,10 @@ export function chartsPanel(page) {
   const learning = chart("The error and its forecast show after the first few labels.", page.signal);
   const cost = chart("The cheapest place to stop shows after the first few labels.", page.signal);
   const whatIf = whatIfPanel(page, draw);
-  const card = (title, plot, entries) =>
-    h("section.card", h("div.card-head", h("h2", title), legend(entries)), plot.element);
-  const costCard = card("Total cost", cost, { past: "Mistakes and labels", aside: "Labels alone" });
-  const learningCard = card("Learning curve", learning, {
-    past: "Error",
+  const measure = h("span");
+  const costCard = chartCard("Total cost", cost, { past: "Mistakes and labels", aside: "Labels alone" });
+  const learningCard = chartCard("Learning curve", learning, {
+    past: measure,
     ahead: "Forecast",
     band: "90% range",
   });
@@ -40,6 +34,7 @@ export function chartsPanel(page) {
     const { queue, forecast } = known;
     const hasCurve = isDrawable(forecast);
     element.hidden = false;
+    update(measure, capitalised(lossName(queue)));
     caveat.hidden = queue.settings.goal.kind !== "dataset";
     costCard.hidden = !queue.gamma || queue.settings.goal.kind !== "model";
     whatIf.element.hidden = costCard.hidden || !hasCurve;
@@ -50,6 +45,7 @@ export function chartsPanel(page) {
   }
 
   async function load(queue) {
+    if (isSearch(queue)) return;
     known = { queue, forecast: await get(queuePath(queue.name, "/forecast")) };
     draw();
     await whatIf.ask();

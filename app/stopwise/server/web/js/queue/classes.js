@@ -6,12 +6,14 @@ import { count, percent } from "../lib/format.js";
 import { ask, field, mistake, select, textInput } from "../lib/forms.js";
 import { button, cardHead, meter, quoted } from "../lib/widgets.js";
 import { addClass, refuseLookalike } from "../parts/actions.js";
+import { editInstructions } from "../parts/instructions.js";
+import { labelName } from "../parts/item.js";
 import { mayChangeAll } from "../parts/stakes.js";
 
 export function classesCard(queue, { me, refresh }) {
   const counts = queue.classes.map((name) => [quoted(name), queue.class_counts[name]]);
   if (counts.length > 10) counts.sort((a, b) => b[1] - a[1]);
-  if (queue.unnameable) counts.push([h("em", "Can't name"), queue.unnameable]);
+  if (queue.unnameable) counts.push([labelName(null), queue.unnameable]);
   const most = Math.max(1, ...counts.map(([, labels]) => labels));
   const bar = ([name, labels]) =>
     h("li", h("span", { title: name.textContent }, name), meter(labels / most), h("span", count(labels)));
@@ -21,6 +23,7 @@ export function classesCard(queue, { me, refresh }) {
     cardHead(
       "Classes",
       me.role === "admin" && [
+        button("Instructions", () => editInstructions(queue, refresh), small),
         counts.length > 0 && button("Rename or merge", () => merge(queue, refresh), small),
         button("Add", () => addClass(queue, "", refresh), small),
       ],

@@ -6,7 +6,10 @@ import { count, counted, percent, priceText } from "../lib/format.js";
 import { ask, field, numberInput, textInput } from "../lib/forms.js";
 import { button, cardHead, link, quoted } from "../lib/widgets.js";
 import { download, downloadLabels, save } from "../parts/actions.js";
+import { isSearch } from "../parts/figures.js";
+import { labelPrice } from "../parts/prices.js";
 import { labelLink } from "../parts/status.js";
+import { confusionMatrix } from "./by-class.js";
 
 const SMALL = { class: "small" };
 
@@ -26,7 +29,7 @@ async function certificates(queue) {
   const { certificates } = await get(queuePath(queue.name, "/certificates"));
   if (!certificates.length) return null;
   const entry = (found) =>
-    kept(queue, "certificate", found, found.statement, [
+    kept(queue, "certificate", found, h("p", found.statement), [
       button("Labels", () => downloadLabels(queue, "csv", `/certificates/${found.number}/export`), SMALL),
     ]);
   return [cardHead("Certificate"), listed(certificates, entry)];
@@ -43,7 +46,7 @@ async function audits(queue, { me, refresh }) {
       queue,
       "audit",
       found,
-      findings(found),
+      [h("p", findings(found)), found.finished_at && !found.superseded && details(found, queue)],
       isAdmin &&
         !found.superseded &&
         !found.finished_at && [
@@ -67,6 +70,19 @@ function findings({ answered, labels, judged, mistakes, confidence, error, low, 
   return [result, interval, found.imported && imports].filter(Boolean).join(" ");
 }
 
+const details = ({ confusion, machines }, { classes }) => [
+  confusionMatrix(confusion, classes),
+  machines
+    .filter(({ judged }) => judged)
+    .map(({ name, mistakes, judged, low, high }) =>
+      h(
+        "p",
+        quoted(name),
+        ` got ${count(mistakes)} of ${count(judged)} wrong. Its error is between ${percent(low)} and ${percent(high)}.`,
+      ),
+    ),
+];
+
 /** The newest few, newest first. */
 const listed = (all, entry) => all.slice(-3).reverse().map(entry);
 
@@ -78,19 +94,19 @@ function kept(queue, kind, found, statement, actions) {
     "div.guarantee",
     h("p", h("strong", quoted(name)), h("span.soft", ` · ${day(created_at)}`)),
     superseded && h("p", h("span.tag", `Superseded on ${day(superseded.at)}`), ` ${superseded.reason}`),
-    h("p", { class: superseded && "soft" }, statement),
+    h("div.stack.tight", { class: superseded && "soft" }, statement),
     h(
       "div.row",
       actions,
-      button("Its model", () => download(queue, `/${kind}s/${number}/model`), SMALL),
+      !isSearch(queue) && button("Its model", () => download(queue, `/${kind}s/${number}/model`), SMALL),
       button("Report", () => save(file), SMALL),
     ),
   );
 }
 
 function begin(queue, done) {
-  const { budget, prices } = queue.settings;
-  const cost = prices ? `They cost ${priceText(prices.label)} each` : "They are paid for like any label";
+  const [{ budget }, price] = [queue.settings, labelPrice(queue)];
+  const cost = price ? `They cost ${priceText(price)} each` : "They are paid for like any label";
   const hint = budget === null ? cost : `${cost}, and raise the budget if it has no room`;
   const fields = [
     field("Random items to label", numberInput("labels", 200, { min: 1, max: 10_000, isWhole: true }), hint),

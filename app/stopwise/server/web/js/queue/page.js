@@ -4,9 +4,12 @@ import { get, queuePath } from "../lib/api.js";
 import { h, update } from "../lib/dom.js";
 import { live } from "../lib/live.js";
 import { explain, notice } from "../lib/widgets.js";
+import { byClassCard } from "./by-class.js";
 import { chartsPanel } from "./charts.js";
 import { classesCard } from "./classes.js";
 import { demoPanel } from "./demo.js";
+import { disagreementsPanel } from "./disagreements.js";
+import { findsPanel } from "./finds.js";
 import { guaranteePanel } from "./guarantee.js";
 import { peoplePanel } from "./people.js";
 import { downloadsCard, healthCard } from "./results.js";
@@ -16,23 +19,37 @@ import { heading, summary } from "./summary.js";
 export function queuePage(visit) {
   let asked = 0;
   const page = { ...visit, refresh };
-  const panels = [demoPanel, guaranteePanel, chartsPanel, peoplePanel, reviewPanel].map((make) =>
-    follower(make(page)),
+  const panels = [
+    demoPanel,
+    guaranteePanel,
+    chartsPanel,
+    findsPanel,
+    peoplePanel,
+    disagreementsPanel,
+    reviewPanel,
+  ].map((make) => follower(make(page)));
+  const [demo, guarantee, charts, finds, people, disagreements, review] = panels.map(
+    (panel) => panel.elements,
   );
-  const [demo, guarantee, charts, people, review] = panels.map((panel) => panel.elements);
   const views = new Map(
-    [heading, summary, classesCard, downloadsCard, healthCard].map((view) => [view, h("div.slot")]),
+    [heading, summary, byClassCard, classesCard, downloadsCard, healthCard].map((view) => [
+      view,
+      h("div.slot"),
+    ]),
   );
   const layout = [
     views.get(heading),
     demo,
     views.get(summary),
     charts,
+    finds,
     h(
       "div.columns",
-      h("div.stack", guarantee, people, views.get(downloadsCard)),
-      h("div.stack", views.get(classesCard), views.get(healthCard)),
+      h("div.stack", guarantee, views.get(byClassCard), views.get(classesCard)),
+      h("div.stack", views.get(downloadsCard), views.get(healthCard)),
     ),
+    people,
+    disagreements,
     review,
   ];
 

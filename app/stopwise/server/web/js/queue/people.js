@@ -1,26 +1,16 @@
-// Annotators and their work, and the links that let people in.
+// Each annotator's work, accuracy and pay, and whether their answers count.
 
-import { get, post, queuePath, remove } from "../lib/api.js";
+import { get, patch, queuePath } from "../lib/api.js";
 import { h, update } from "../lib/dom.js";
-import { ago, count, duration, percent } from "../lib/format.js";
-import { ask, dialog, field, mistake, select, textInput } from "../lib/forms.js";
-import { ownName, signInLink } from "../lib/session.js";
-import { button, cardHead, notice, quoted, table, toast } from "../lib/widgets.js";
-import { lookalike } from "../parts/actions.js";
+import { ago, count, counted, duration, exact, money, percent, priceText } from "../lib/format.js";
+import { agrees, ask, checkbox, field, numberInput } from "../lib/forms.js";
+import { button, cardHead, nameCell, quoted, table } from "../lib/widgets.js";
+import { estimateCell } from "../parts/figures.js";
+import { mayChange } from "../parts/stakes.js";
+import { invitation, invite } from "./invitations.js";
 
-const COLUMNS = {
-  Name: "",
-  Labels: "number",
-  Skips: "number wide-only",
-  "Time each": "number",
-  "Agrees with model": "number",
-  "Upheld in review": "number wide-only",
-  "Last seen": "number wide-only",
-};
-const ROLES = [
-  ["annotator", "Label items"],
-  ["viewer", "See the dashboard and download results"],
-];
+const STOPPED = { excluded: "Excluded", inaccurate: "Stopped: often wrong", too_dear: "Stopped: too dear" };
+const QUIET = { class: "quiet small" };
 
 export function peoplePanel(page) {
   const element = h("section.card");
@@ -32,15 +22,19 @@ export function peoplePanel(page) {
       isAdmin ? get("/v1/tokens") : { tokens: [] },
     ]);
     const invited = tokens.filter((token) => token.queue === queue.name);
+    const columns = columnsFor(queue, page);
     update(
       element,
-      cardHead(
-        "Annotators",
-        isAdmin && button("Invite", () => invite(queue, page.refresh), { class: "quiet small" }),
-      ),
+      cardHead("Annotators", isAdmin && button("Invite", () => invite(queue, page.refresh), QUIET)),
       annotators.length
-        ? table("Annotators", COLUMNS, annotators.map(row))
+        ? table(
+            "Annotators",
+            Object.fromEntries(columns),
+            annotators.map((annotator) => columns.map(([, , cell]) => cell(annotator))),
+          )
         : h("p.soft", "Nobody has labelled yet."),
+      annotators.some(({ accuracy }) => accuracy) &&
+        h("p", h("small", "Accuracy is estimated from others' answers and the model, with a 90% range.")),
       invited.length > 0 &&
         h(
           "ul.invited",
@@ -53,85 +47,99 @@ export function peoplePanel(page) {
 }
 
 const orDash = (value, write) => (value === null ? "–" : write(value));
+const settingsOf = ({ settings: { annotators } }, name) =>
+  Object.hasOwn(annotators, name) ? annotators[name] : {};
 
-const row = (annotator) => [
-  h("strong.clip.name", { title: annotator.name }, quoted(annotator.name)),
-  count(annotator.labels),
-  count(annotator.skips),
-  orDash(annotator.seconds_per_label, duration),
-  orDash(annotator.model_agreement, percent),
-  orDash(annotator.agreement, (share) => `${percent(share)} of ${count(annotator.checked)}`),
-  ago(annotator.last_seen),
-];
-
-function invitation(token, done) {
-  const confirm = () =>
-    ask(
-      "Revoke this link?",
-      h("p", "The link of ", quoted(token.name), " stops working at once. Their answers stay."),
-      {
-        action: "Revoke",
-        tone: "danger",
-        submit: () => remove(`/v1/tokens/${token.id}`).then(done),
-      },
-    );
-  return h(
-    "li",
-    h(
-      "span.clip",
-      quoted(token.name),
-      h("span.soft", ` has a link to ${token.role === "viewer" ? "watch" : "label"}`),
-    ),
-    button("Revoke", confirm, { class: "quiet small", "aria-label": `Revoke the link of ${token.name}` }),
-  );
-}
-
-export function invite(queue, done) {
-  const fields = [
-    field("Name", textInput("name"), "Their answers are logged under it, so give each person their own"),
-    field("They may", select("role", ROLES)),
-  ];
-  ask("Invite someone", fields, {
-    action: "Make a link",
-    async submit({ name, role }) {
-      await refuseNamesake(queue, name.trim());
-      const made = await post("/v1/tokens", { name: name.trim(), role, queue: queue.name });
-      done();
-      // After this dialog has closed and handed the focus back.
-      setTimeout(showLink, 0, made);
-    },
-  });
-}
-
-/** Two people of one name would be given the same items, and overwrite each other's answers. */
-async function refuseNamesake(queue, name) {
-  const [{ tokens }, me] = await Promise.all([get("/v1/tokens"), get("/v1/me")]);
-  const taken = tokens.filter((token) => [null, queue.name].includes(token.queue)).map((token) => token.name);
-  const twin = lookalike(name, taken);
-  if (twin)
-    throw mistake(`“${twin}” has a link to this queue already. Use another name, or revoke that link first.`);
-  if (lookalike(name, [me.name, ownName(me)]))
-    throw mistake("That is the name that you label under. Use another.");
-}
-
-function showLink({ name, token }) {
-  const address = h("input", { readonly: true, value: signInLink(token), onfocus: () => address.select() });
-  async function copy() {
-    address.select();
-    // The clipboard's newer interface is missing on plain HTTP.
-    toast(document.execCommand("copy") ? "The link is copied." : "Copy the selected link by hand.");
+/** Each is a heading, its cells' class, and what writes an annotator's cell. */
+function columnsFor(queue, { me, refresh }) {
+  const { prices, gamma } = queue.settings;
+  const [narrow, wide] = ["number", "number wide-only"];
+  function price({ name }) {
+    const own = settingsOf(queue, name).price;
+    return prices ? priceText(own ?? prices.label) : `${exact(own ?? 1)} × gamma`;
   }
-  const isLocal = /^(localhost|127\..*|\[::1\])$/.test(location.hostname);
-  dialog(
-    "The link is ready",
-    field(["Send this to ", quoted(name)], address, "It is shown only now, and opens this queue alone."),
-    isLocal &&
-      notice(
-        "warn",
-        "This address works only on this computer. To let others in, start Stopwise with ",
-        h("code", "--host 0.0.0.0"),
-        " and put this computer's name in the link.",
-      ),
-    h("div.row.end", button("Copy the link", copy, { class: "primary" })),
+  const spend = ({ spent }) => (prices ? money(spent.money) : percent(spent.cost));
+  const upheld = ({ agreement, checked }) =>
+    orDash(agreement, (share) => [percent(share), h("small", `of ${count(checked)}`)]);
+  return [
+    ["Name", "", who],
+    ["Answers", narrow, ({ answers }) => count(answers)],
+    ["Accuracy", narrow, ({ accuracy }) => orDash(accuracy, estimateCell)],
+    ["Others agree", wide, upheld],
+    ["Model agrees", wide, ({ model_agreement }) => orDash(model_agreement, percent)],
+    ["Skips", wide, ({ skips }) => count(skips)],
+    ["Time each", wide, ({ seconds_per_label }) => orDash(seconds_per_label, duration)],
+    (prices || gamma) && ["Price", wide, price],
+    (prices || gamma) && ["Spent", narrow, spend],
+    ["Last seen", wide, ({ last_seen }) => orDash(last_seen, ago)],
+    me.role === "admin" && ["Change", "number", (annotator) => actions(queue, annotator, refresh)],
+  ].filter(Boolean);
+}
+
+function who({ name, kind, trusted, stopped }) {
+  const notes = [kind === "machine" && "Machine", trusted && "Trusted", stopped && STOPPED[stopped.reason]];
+  return [nameCell(name), h("small", { title: stopped?.detail }, notes.filter(Boolean).join(" · "))];
+}
+
+function actions(queue, annotator, done) {
+  const action = (verb, act) =>
+    button(verb, () => act(queue, annotator, done), { ...QUIET, "aria-label": `${verb} ${annotator.name}` });
+  const hasTerms = queue.gamma || (annotator.kind === "person" && queue.settings.answers_per_item !== 1);
+  return h(
+    "div.row.end.actions",
+    Boolean(hasTerms) && action("Edit", edit),
+    action(annotator.excluded ? "Include" : "Exclude", setExcluded),
   );
+}
+
+/** No guarantee rests on a machine's answers, or on somebody who has given none. */
+const mayRecount = (queue, { kind, answers }) =>
+  kind === "machine" || !answers || mayChange(queue.name, "people");
+
+const change = (queue, name, fields) => patch(queuePath(queue.name), { annotators: { [name]: fields } });
+
+async function setExcluded(queue, annotator, done) {
+  const { name, answers, excluded } = annotator;
+  const effect = h(
+    "p",
+    quoted(name),
+    ` will get no more items, and their ${counted(answers, "answer")} will count for nothing. `,
+    "What they were paid stays spent. You can include them again.",
+  );
+  if (!excluded && !(await agrees("Exclude this annotator?", effect, "Exclude"))) return;
+  if (!(await mayRecount(queue, annotator))) return;
+  await change(queue, name, { excluded: !excluded });
+  done();
+}
+
+function edit(queue, annotator, done) {
+  const { name, kind, trusted: wasTrusted } = annotator;
+  const { prices, answers_per_item } = queue.settings;
+  const before = settingsOf(queue, name).price ?? null;
+  const mayTrust = kind === "person" && answers_per_item !== 1;
+  const fields = [
+    Boolean(queue.gamma) &&
+      field(
+        prices ? "Price of an answer" : "Price of an answer, as a multiple of gamma",
+        numberInput("price", before, {
+          required: false,
+          placeholder: prices ? priceText(prices.label) : "1",
+        }),
+        "Blank for the queue's price. Earlier answers keep theirs.",
+      ),
+    mayTrust && checkbox("trusted", "Trusted: their answer settles an item", { checked: wasTrusted }),
+  ];
+  ask(`Terms of ${name}`, fields, {
+    action: "Save",
+    async submit({ price = before, trusted }) {
+      const isTrustChanged = mayTrust && Boolean(trusted) !== wasTrusted;
+      if (!(await (isTrustChanged ? mayRecount(queue, annotator) : mayChange(queue.name, "reopening"))))
+        return;
+      return change(queue, name, {
+        ...(price !== before && { price }),
+        ...(isTrustChanged && { trusted: !wasTrusted }),
+      });
+    },
+    done,
+  });
 }

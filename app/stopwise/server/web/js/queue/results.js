@@ -6,16 +6,21 @@ import { checkbox } from "../lib/forms.js";
 import { icon } from "../lib/icons.js";
 import { button, cardHead } from "../lib/widgets.js";
 import { deleteQueue, download, downloadLabels, withColumns } from "../parts/actions.js";
+import { isSearch } from "../parts/figures.js";
 import { addItems } from "./additions.js";
 
 const FORMATS = { csv: "CSV", xlsx: "Excel", parquet: "Parquet", jsonl: "JSON Lines" };
+const ABOUT_LABELS =
+  "A label for every item: a person's, or else an imported one or the model's. The source column says which.";
+const ABOUT_SEARCH =
+  "Every item, with people's labels. The unread ones have a rank, and their chance of being a find.";
 
 export function downloadsCard(queue) {
   const get = (label, action) => button([icon("download"), label], action, { class: "small" });
   return h(
     "section.card.stack.tight",
     cardHead("Downloads"),
-    h("p.soft", "A label for every item: a person's, or else an imported one or the model's. The source column says which."),
+    h("p.soft", isSearch(queue) ? ABOUT_SEARCH : ABOUT_LABELS),
     h(
       "div.row",
       Object.entries(FORMATS).map(([format, label]) => get(label, () => downloadLabels(queue, format))),
@@ -41,9 +46,10 @@ function workerPill({ alive, error }) {
 
 export function healthCard(queue, { me, refresh }) {
   const { learner, sampling, stopping } = queue.settings;
+  const waiting = queue.awaiting_others ? `, ${count(queue.awaiting_others)} waiting for more answers` : "";
   const facts = {
     Model: `Trained on ${counted(queue.trained_on, "label")}, ${queue.lag ? `${count(queue.lag)} behind` : "up to date"}`,
-    Items: `${count(queue.leased)} being labelled, ${count(queue.skipped)} skipped`,
+    Items: `${count(queue.leased)} being labelled, ${count(queue.skipped)} skipped${waiting}`,
     Methods: `Learner ${learner}, sampling ${sampling}, stopping ${stopping}`,
     "Data set": queue.dataset,
   };

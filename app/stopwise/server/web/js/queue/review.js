@@ -1,13 +1,13 @@
 // The labels that the model doubts most. It takes training to find them, so that waits for the stop or a click.
 
-import { get, post, queuePath } from "../lib/api.js";
+import { get, queuePath } from "../lib/api.js";
 import { h, update } from "../lib/dom.js";
 import { count, counted, percent } from "../lib/format.js";
-import { ask, field, mistake, select } from "../lib/forms.js";
 import { ownName } from "../lib/session.js";
 import { button, cardHead, quoted } from "../lib/widgets.js";
-import { itemGlimpse, itemView } from "../parts/item.js";
+import { itemGlimpse } from "../parts/item.js";
 import { mayChange } from "../parts/stakes.js";
+import { answer, inspect, refocus, send } from "./verdicts.js";
 
 const LISTED = 6;
 
@@ -22,32 +22,21 @@ export function reviewPanel(page) {
     draw();
   }
 
-  async function send(suspect, route, body) {
-    const about = { annotator: ownName(page.me), item: suspect.item.id, revision: suspect.revision };
-    const receipt = await post(queuePath(queue.name, route), { ...about, ...body }).catch((error) => {
-      throw error.code === "stale_revision"
-        ? mistake("This label has changed in the meantime. Look again.")
-        : error;
-    });
-    suspect.revision = receipt.revision;
-  }
-
   /** Confirming a person's answer changes nothing, but confirming an imported label adds an answer. */
   const allows = ({ label, annotator }, other) =>
     (label === other && annotator !== null) || mayChange(queue.name, "correction");
 
   async function decide(suspect, label) {
     if (!(await allows(suspect, label))) return;
-    await send(suspect, "/answers", { label, next: false });
+    await answer(page, suspect, label);
     settle(suspect, label);
   }
 
   async function undo(suspect) {
     if (!(await allows(suspect, suspect.decided))) return;
     // A second answer has replaced one's own first, but only stands over somebody else's.
-    if (suspect.annotator === ownName(page.me))
-      await send(suspect, "/answers", { label: suspect.label, next: false });
-    else await send(suspect, "/undos");
+    if (suspect.annotator === ownName(page.me)) await answer(page, suspect, suspect.label);
+    else await send(page, suspect, "/undos");
     settle(suspect, null);
   }
 
@@ -55,28 +44,8 @@ export function reviewPanel(page) {
   function settle(suspect, label) {
     suspect.decided = label;
     draw();
-    // The button that had the focus may have gone.
-    if (document.activeElement === document.body)
-      element
-        .querySelectorAll(".suspects > li")
-        [review?.items.indexOf(suspect)]?.querySelector("button")
-        .focus();
+    refocus(element, review?.items.indexOf(suspect));
     page.refresh();
-  }
-
-  async function inspect(suspect) {
-    const choice = field(
-      "Class",
-      select(
-        "label",
-        queue.classes.map((name) => [name, name]),
-        suspect.label,
-      ),
-    );
-    ask("Check this label", [h("div.stage", await itemView(suspect.item)), choice], {
-      action: "Save",
-      submit: ({ label }) => decide(suspect, label),
-    });
   }
 
   function row(suspect) {
@@ -91,7 +60,9 @@ export function reviewPanel(page) {
       : [
           button("Keep", () => decide(suspect, label), small),
           button("Change", () => decide(suspect, suggested), { ...small, title: `Change to ${suggested}` }),
-          button("Open", () => inspect(suspect), { class: "quiet small" }),
+          button("Open", () => inspect(suspect, queue.classes, (name) => decide(suspect, name)), {
+            class: "quiet small",
+          }),
         ];
     return h(
       "li",

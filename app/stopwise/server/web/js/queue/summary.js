@@ -4,20 +4,21 @@ import { h } from "../lib/dom.js";
 import { count, counted, exact, money, percent, priceText } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { button, figure, link, meter } from "../lib/widgets.js";
-import { downloadLabels, editSettings, reopenButton, setPaused } from "../parts/actions.js";
+import { downloadLabels } from "../parts/actions.js";
 import { itemCount } from "../parts/datasets.js";
+import { isAuditing, isSearch, qualityFigures, range } from "../parts/figures.js";
+import { hasOnePrice } from "../parts/prices.js";
+import { editSettings, reopenButton, setPaused, settingsTitle } from "../parts/settings.js";
 import {
-  isAuditing,
   labelLink,
   labelsToGo,
   progress,
-  qualityFigure,
   statusPill,
   unseenNotice,
   verdict,
   workerNotice,
 } from "../parts/status.js";
-import { invite } from "./people.js";
+import { invite } from "./invitations.js";
 
 export function heading(queue, { me, refresh }) {
   const isPaused = queue.status === "paused";
@@ -31,7 +32,7 @@ export function heading(queue, { me, refresh }) {
         button(isPaused ? [icon("play"), "Resume"] : [icon("pause"), "Pause"], () =>
           setPaused(queue, !isPaused).then(refresh),
         ),
-        button([icon("settings"), "Prices and budget"], () => editSettings(queue, refresh)),
+        button([icon("settings"), settingsTitle(queue)], () => editSettings(queue, refresh)),
         button([icon("invite"), "Invite"], () => invite(queue, refresh)),
         link([icon("tag"), "Label"], labelLink(queue.name), { class: !queue.stop && "primary" }),
       ),
@@ -57,38 +58,42 @@ export function summary(queue, { me, refresh }) {
         h("div.row", nextSteps),
       ),
       meter(progress(queue), queue.status),
-      h("dl.figures", qualityFigure(queue), labelsFigure(queue), toGoFigure(queue), spentFigure(queue)),
+      h("dl.figures", qualityFigures(queue), labelsFigure(queue), toGoFigure(queue), spentFigure(queue)),
     ),
-    unseenNotice(queue.stop),
+    unseenNotice(queue),
   ];
 }
 
-function labelsFigure({ labels, imported, items, settings: { budget } }) {
+/** A budget counts every answer that was paid for, and an item may have several. */
+function labelsFigure({ labels, imported, items, spent, settings: { budget } }) {
+  const paid = spent.labels !== labels && `${count(spent.labels)} paid for`;
   const share =
     budget === null
-      ? !imported && `${percent(labels / items)} of the items`
-      : `of a budget of ${count(budget)}`;
+      ? paid || (!imported && `${percent(labels / items)} of the items`)
+      : `${paid || ""} of a budget of ${count(budget)}`.trim();
   const notes = [share, imported && `and ${count(imported)} imported`];
   return figure("Labels", count(labels), notes.filter(Boolean).join(", "));
 }
 
 function toGoFigure(queue) {
   const { forecast, rows, fresh } = queue;
-  if (queue.status === "stopped")
-    return figure("Left to the model", rows && fresh ? count(rows.model) : "–", "items that nobody labelled");
+  if (queue.status === "stopped") {
+    const label = isSearch(queue) ? "Left unread" : "Left to the model";
+    return figure(label, rows && fresh ? count(rows.model) : "–", "items that nobody labelled");
+  }
   const more = labelsToGo(queue);
-  const range =
-    forecast && !isAuditing(queue) && `90% range: ${count(forecast.low)} to ${count(forecast.high)}`;
-  return figure(
-    "Labels to go",
-    more === null ? "–" : count(more),
-    isAuditing(queue) ? "in the audit" : range,
-  );
+  const note = isAuditing(queue) ? "in the audit" : forecast && `90% range: ${range(forecast, count)}`;
+  return figure("Labels to go", more === null ? "–" : count(more), note);
 }
 
-function spentFigure({ spent, gamma, settings: { prices } }) {
-  if (prices) return figure("Spent", money(spent.money), `now ${priceText(prices.label)} a label`);
-  return gamma
-    ? figure("Spent, as error rate", percent(spent.cost), `at gamma ${exact(gamma)}`)
-    : figure("Spent", "–", "Labels have no price");
+function spentFigure(queue) {
+  const { spent, gamma } = queue;
+  const { prices, answers_per_item } = queue.settings;
+  if (prices) {
+    const unit = answers_per_item === 1 ? "a label" : "an answer";
+    const note = hasOnePrice(queue) ? `now ${priceText(prices.label)} ${unit}` : "at each annotator's price";
+    return figure("Spent", money(spent.money), note);
+  }
+  if (gamma) return figure("Spent, as error rate", percent(spent.cost), `at gamma ${exact(gamma)}`);
+  return !isSearch(queue) && figure("Spent", "–", "Labels have no price");
 }

@@ -9,11 +9,20 @@ import { busyMeter, button, explain, meter, notice, quoted } from "../lib/widget
 import { plainly } from "../lib/wording.js";
 import { preparing } from "../parts/datasets.js";
 import { draft, keepDraft } from "./draft.js";
-import { knownLabels, namedColumns, optionsOf, readingOptions, suggestions, useControl } from "./options.js";
+import {
+  knownLabels,
+  machineColumns,
+  namedColumns,
+  optionsOf,
+  readingOptions,
+  suggestions,
+  useControl,
+} from "./options.js";
 import { columnTable, summary, warnings } from "./report.js";
 import { acceptDrops, dropZone, earlierList, pickFile } from "./sources.js";
 
 const PAUSE_MS = 500;
+const STALLED_SECONDS = 15;
 
 /** A name that the API takes and that is not in `taken`. */
 export function freeName(wanted, taken) {
@@ -96,6 +105,7 @@ export function dataStep(page, chosen) {
       remark,
       warnings(dataset, again),
       knownLabels(options, dataset, again),
+      machineColumns(options, dataset, again),
       dataset.kind !== "image" && columnTable(dataset.report, ({ name }) => useControl(options, name, again)),
       readingOptions(options, again),
     );
@@ -201,11 +211,20 @@ function refusal(name, detail, ...ways) {
   return h("div", { role: "alert" }, notice("bad", content));
 }
 
+/** `seconds` is how long the progress has stood as it is. */
+function progressIn(dataset, seconds) {
+  const { progress } = dataset;
+  if (!progress) return `${preparing(dataset)} ${duration(seconds)} so far.`;
+  if (progress.stage !== "downloading" || seconds < STALLED_SECONDS) return preparing(dataset);
+  const share = preparing({ ...dataset, progress: { ...progress, seconds_left: null } });
+  return `${share} It has not moved for ${duration(seconds)}. If that lasts, check that the server reaches huggingface.co.`;
+}
+
 async function prepared(dataset, report, signal) {
-  const start = Date.now();
+  let [done, since] = [dataset.progress?.done, Date.now()];
   while (dataset.state === "preparing" && !signal.aborted) {
-    const waited = dataset.progress ? "" : ` ${duration((Date.now() - start) / 1000)} so far.`;
-    report(preparing(dataset) + waited, dataset.progress?.done);
+    if (dataset.progress?.done !== done) [done, since] = [dataset.progress?.done, Date.now()];
+    report(progressIn(dataset, (Date.now() - since) / 1000), done);
     try {
       dataset = await get(datasetPath(dataset.name), { query: { wait: 1 } });
     } catch (error) {

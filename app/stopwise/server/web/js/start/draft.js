@@ -12,14 +12,17 @@ export function followForm(form) {
   const isTicked = (control) => ["checkbox", "radio"].includes(control.type);
   const keyOf = (control) => (isTicked(control) ? `${control.name} ${control.value}` : control.name);
   const { values = {} } = draft();
-  for (const control of form.elements) {
+  for (const control of [...form.elements]) {
     if (!(keyOf(control) in values)) continue;
     control[isTicked(control) ? "checked" : "value"] = values[keyOf(control)];
     control.dispatchEvent(new Event("input", { bubbles: true }));
   }
   form.addEventListener("input", ({ target }) => {
-    for (const control of target.type === "radio" ? form.elements[target.name] : [target])
-      values[keyOf(control)] = isTicked(control) ? control.checked : control.value;
-    keepDraft({ values });
+    const controls = target.type === "radio" ? [...form.elements[target.name]] : [target];
+    const typed = controls.map((control) => [
+      keyOf(control),
+      control[isTicked(control) ? "checked" : "value"],
+    ]);
+    keepDraft({ values: { ...draft().values, ...Object.fromEntries(typed) } });
   });
 }

@@ -9,6 +9,8 @@ import { chosen, fileFields, typed } from "../parts/reading.js";
 const USES = [
   ["", "Automatic"],
   ["label_column", "Known labels"],
+  ["suggestion_column", "A machine's answers"],
+  ["confidence_column", "Its confidence"],
   ["id_column", "Item id"],
   ["text_column", "The text"],
   ["number_columns", "Numbers"],
@@ -27,6 +29,7 @@ function withUse(options, column, use) {
     if (name.endsWith("s")) changed[name] = name === use ? [...others, column] : others;
     else changed[name] = name === use ? column : others[0];
   }
+  if (options.suggestion_column && !changed.suggestion_column) delete changed.confidence_column;
   return withoutBlanks(changed);
 }
 
@@ -85,15 +88,40 @@ export function knownLabels(options, dataset, change) {
   ];
 }
 
+export function machineColumns(options, { report: { columns } }, change) {
+  if (!columns.length) return null;
+  const question = (label, use, hint) =>
+    field(
+      label,
+      select(null, [["", "No"], ...columns.map(({ name }) => [name, name])], options[use] ?? "", {
+        onchange: ({ target: { value } }) => change((now) => withUse(now, value || now[use], value && use)),
+        "data-focus": use,
+      }),
+      hint,
+    );
+  return h(
+    "div.fields",
+    question(
+      "Does a column hold a machine's answers?",
+      "suggestion_column",
+      "An LLM's, say. Annotators never see them, and the queue learns how far to trust them.",
+    ),
+    options.suggestion_column &&
+      question("Does one hold its confidence?", "confidence_column", "From 0 to 1"),
+  );
+}
+
 /** The columns that the options give a use. */
 export const namedColumns = (options) => USES.flatMap(([name]) => options[name] ?? []);
 
 /** The options that a report shows to have been given, for a data set that this page did not upload. */
 export function optionsOf({ kind, report: { columns, labels } }) {
-  const uses =
-    kind === "image"
-      ? { label: "label_column" }
-      : { label: "label_column", id: "id_column", ignored: "ignore_columns" };
+  const uses = {
+    label: "label_column",
+    suggestion: "suggestion_column",
+    confidence: "confidence_column",
+    ...(kind !== "image" && { id: "id_column", ignored: "ignore_columns" }),
+  };
   const options = columns.reduce(
     (all, { name, read_as }) => (uses[read_as] ? withUse(all, name, uses[read_as]) : all),
     {},

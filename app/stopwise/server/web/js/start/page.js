@@ -3,29 +3,42 @@
 import { get, put, queuePath } from "../lib/api.js";
 import { h, update } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
-import { checkbox, field, form, mistake, numberInput, submitButton, textInput } from "../lib/forms.js";
+import { checkbox, field, form, mistake, submitButton, textInput } from "../lib/forms.js";
 import { button, explain, iconButton, quoted } from "../lib/widgets.js";
-import { budgetField, lookalike } from "../parts/actions.js";
-import { priceFields, pricesOf } from "../parts/prices.js";
+import { lookalike } from "../parts/actions.js";
+import {
+  descriptionFields,
+  descriptionKey,
+  instructionsField,
+  instructionsIn,
+} from "../parts/instructions.js";
 import { queueLink } from "../parts/status.js";
+import { answersPerItem, budgetField, checkingField } from "../parts/terms.js";
 import { dataStep, freeName } from "./data.js";
-import { dropDraft, followForm } from "./draft.js";
+import { draft, dropDraft, followForm } from "./draft.js";
+import { goalSteps } from "./goals.js";
 
 const step = (number, title, ...content) =>
   h("section.card.stack", h("h2.step", h("span", { "aria-hidden": "true" }, number), title), content);
 
 export function startPage(page) {
   let dataset = null;
-  const classes = classStep();
+  const goal = goalSteps();
+  const classes = classStep(goal.offer);
   const name = textInput("name", { maxlength: 100, pattern: "[A-Za-z0-9][A-Za-z0-9._\\-]*" });
   const rest = form(
     [
-      step(2, "Name the classes", classes.element),
-      step(3, "Say what you want", goalStep()),
+      step(3, "Name the classes", classes.element),
+      step(4, "Say when to stop", goal.terms),
       step(
-        4,
+        5,
         "Name the queue",
-        h("div.fields", field("Name", name, "Letters, digits, dots and hyphens"), budgetField()),
+        h(
+          "div.fields",
+          field("Name", name, "Letters, digits, dots and hyphens"),
+          budgetField(),
+          checkingField(),
+        ),
       ),
     ],
     submitButton("Create the queue", "primary large"),
@@ -36,7 +49,7 @@ export function startPage(page) {
     dataset = ready;
     rest.hidden = !dataset;
     if (!dataset) return;
-    const labels = Object.keys(dataset.report.labels);
+    const labels = Object.keys({ ...dataset.report.labels, ...dataset.report.suggestions });
     // Beside words, -1 stands for no label yet.
     const known = labels.filter((label) => label !== "-1" || labels.every((other) => !isNaN(other)));
     classes.know(known, (label) => again((now) => ({ ...now, no_label: [...(now.no_label ?? []), label] })));
@@ -47,23 +60,15 @@ export function startPage(page) {
   async function create(values) {
     const [names, isOpen] = [classes.names(), "open" in values];
     if (names.length < 2 && !isOpen) throw mistake("Name at least two classes, or let annotators add them.");
-    const goal =
-      values.goal === "model"
-        ? { prices: pricesOf(values) }
-        : {
-            goal: {
-              kind: "dataset",
-              max_error: share(100 - values.accuracy),
-              confidence: share(values.confidence),
-            },
-          };
     const spec = {
       dataset: dataset.name,
       classes: names,
       open_classes: isOpen,
       budget: values.budget,
       force: "force" in values,
-      ...goal,
+      answers_per_item: answersPerItem(values),
+      ...instructionsIn(values, names),
+      ...goal.settingsIn(values),
     };
     // The server takes the same queue twice for a retry, and would not refuse it.
     const { queues } = await get("/v1/queues");
@@ -97,9 +102,15 @@ export function startPage(page) {
     }
   }
 
+  followForm(goal.choice);
   followForm(rest);
   page.root.classList.add("narrow");
-  page.root.append(h("h1", "New queue"), step(1, "Add your data", dataStep(page, chosen)), rest);
+  page.root.append(
+    h("h1", "New queue"),
+    step(1, "What do you want?", goal.choice),
+    step(2, "Add your data", dataStep(page, chosen)),
+    rest,
+  );
 }
 
 function enter(control, value) {
@@ -108,12 +119,12 @@ function enter(control, value) {
   control.focus();
 }
 
-const share = (percentage) => Number((percentage / 100).toFixed(10));
-
-function classStep() {
+/** `changed` gets the names whenever they change. */
+function classStep(changed) {
   let known = [];
   let forget;
   const preview = h("div.row.tags");
+  const descriptions = h("div.stack.tight");
   const input = h("textarea", {
     name: "classes",
     rows: 3,
@@ -135,6 +146,12 @@ function classStep() {
 
   function draw() {
     const found = names();
+    const { values = {} } = draft();
+    changed(found);
+    update(
+      descriptions,
+      descriptionFields(found, (name) => values[descriptionKey(name)]),
+    );
     const source = known.length ? `, ${known.length} of them from the file` : "";
     const total = found.length > 0 && h("span.soft", counted(found.length, "class", "classes"), source, ":");
     update(
@@ -171,55 +188,11 @@ function classStep() {
     field("One on each line, or on one line with commas", input),
     preview,
     checkbox("open", "Let annotators add classes as they find them"),
+    h(
+      "details",
+      h("summary", "Instructions and class descriptions"),
+      h("div.stack.tight", instructionsField(), descriptions),
+    ),
   );
   return { element, names, know };
-}
-
-function goalStep() {
-  const percentage = (name, value) => numberInput(name, value, { min: 50, max: 99.9999 });
-  const panels = {
-    model: h("fieldset", priceFields()),
-    dataset: h(
-      "fieldset.fields",
-      field(
-        "Labels that must be right, in %",
-        percentage("accuracy", 98),
-        "Right means what your annotators would say",
-      ),
-      field("Confidence, in %", percentage("confidence", 95), "How sure that promise must be"),
-    ),
-  };
-  function show(goal) {
-    for (const [name, panel] of Object.entries(panels)) panel.hidden = panel.disabled = name !== goal;
-  }
-  const option = (goal, title, detail) =>
-    h(
-      "label.option",
-      h("input", {
-        type: "radio",
-        name: "goal",
-        value: goal,
-        checked: goal === "model",
-        oninput: ({ target }) => target.checked && show(goal),
-      }),
-      h("span", h("strong", title), h("small", detail)),
-    );
-  show("model");
-  return [
-    h(
-      "div.fields",
-      { role: "radiogroup", "aria-label": "Goal" },
-      option(
-        "model",
-        "The cheapest model",
-        "Stop when a label costs more than the mistakes that it would prevent.",
-      ),
-      option(
-        "dataset",
-        "This data set, labelled",
-        "People label until the model can do the rest, to a guaranteed accuracy.",
-      ),
-    ),
-    Object.values(panels),
-  ];
 }

@@ -3,7 +3,7 @@
 import { h } from "../lib/dom.js";
 import { count, counted } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { notice, quoted, table } from "../lib/widgets.js";
+import { nameCell, notice, quoted, table } from "../lib/widgets.js";
 import { plainly } from "../lib/wording.js";
 import { itemCount, kindOf } from "../parts/datasets.js";
 import { suggestions } from "./options.js";
@@ -17,6 +17,8 @@ const READ_AS = {
   vector: "Vector",
   id: "Item id",
   label: "Known labels",
+  suggestion: "A machine's answers",
+  confidence: "Its confidence",
   ignored: "Shown only",
   empty: "Empty",
   constant: "Always the same",
@@ -77,7 +79,7 @@ export function columnTable({ columns }, control) {
   const rows = columns
     .slice(0, MOST_LISTED)
     .map((column) => [
-      h("strong.clip.name", { title: column.name }, quoted(column.name)),
+      nameCell(column.name),
       [
         column.read_as &&
           h("span.tag", { class: column.learned && "learned" }, READ_AS[column.read_as] ?? column.read_as),
