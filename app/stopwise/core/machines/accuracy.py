@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from stopwise.core.learning import Training
+from stopwise.core.machines.trust import LEAST_TRUST, Trust
 from stopwise.queues.machines import coded
 from stopwise.queues.state import QueueState
 
@@ -21,7 +22,8 @@ def accuracies(state: QueueState, pooled: Training) -> dict[str, tuple[float, fl
     found = {}
     drawn = [item for item, draw in state.draws.items() if draw.lane == "random"]
     for name, machine in state.machines.heeded(state.spec).items():
-        codes = coded(machine.answers, state.spec.classes, state.known.rows.duplicates).codes
+        answers = coded(machine.answers, state.spec.classes, state.known.rows.duplicates)
+        codes = answers.codes
         is_paired = codes[pooled.items] >= 0
         if not (pairs := np.count_nonzero(is_paired)):
             continue
@@ -31,9 +33,12 @@ def accuracies(state: QueueState, pooled: Training) -> dict[str, tuple[float, fl
         expected = pooled.probabilities(probe)[np.arange(len(probe)), codes[probe]].sum() / max(len(probe), 1)
         hits = np.count_nonzero(codes[pooled.items] == pooled.labels)
         fair = np.count_nonzero(np.isin(pooled.items[is_paired], drawn))
-        count = fair + _WORTH_OF_A_PICK * (pairs - fair)
-        ends = betaincinv(expected * count + 0.5, (1 - expected) * count + 0.5, [0.05, 0.95])
-        unchecked = np.array([expected, min(ends[0], expected), max(ends[1], expected)])
+        count = float(fair + _WORTH_OF_A_PICK * (pairs - fair))
+        # A machine that teaches nothing has had no say in the picks, which are then fair to it.
+        if Trust.of(answers, pooled.items, pooled.labels).chance < LEAST_TRUST:
+            expected, count = hits / pairs, float(pairs)
+        low, high = betaincinv(expected * count + 0.5, (1 - expected) * count + 0.5, [0.05, 0.95])
+        unchecked = np.array([expected, min(low, expected) * (hits > 0), max(high, expected, hits == pairs)])
         mean, low, high = ((hits + len(rest) * unchecked) / (pairs + len(rest))).tolist()
         found[name] = mean, low, high
     return found

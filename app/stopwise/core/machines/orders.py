@@ -110,6 +110,8 @@ def _for_the_model(state: QueueState, training: Training, name: str) -> float:
     worth = max(
         _GAIN * model.student.change * model.student.pattern * model.share * stake, _HEAD_START * risks
     )
+    # Once it foretells the machine well, more answers mostly teach it the machine's mistakes.
+    worth *= 1 - model.hidden
     return float(worth / price - max(asked, len(model.student.lesson.items)))
 
 

@@ -15,6 +15,7 @@ from stopwise.queues.suggestions import Suggestions
 _LEAST_WEIGHT = 0.02
 _MOST_CELLS = 10_000_000
 _PROBE = 1_500
+_USUAL_ERROR = 0.22
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,12 @@ class Student:
 
     def arrays(self) -> Arrays:
         return self._model.arrays()
+
+    @cached_property
+    def hidden(self) -> float:
+        """From 0 to 1, how much of a machine's usual error it cannot see as noise, and so will repeat."""
+        foretold = self._known[: len(self.lesson.items)].argmax(axis=1)
+        return max(1 - float(np.mean(foretold != self.lesson.labels)) / _USUAL_ERROR, 0)
 
     @cached_property
     def pattern(self) -> float:

@@ -9,16 +9,17 @@ from stopwise.core.learning import Learner, Model, Reviewed, Teaching, review
 from stopwise.core.machines import names
 from stopwise.core.machines.stack import Opinion, Stack, by_class, log_scores
 from stopwise.core.machines.student import Lesson, Student
-from stopwise.core.machines.trust import Trust
+from stopwise.core.machines.trust import LEAST_TRUST, Trust
 from stopwise.core.pool import Arrays, Features, Floats, Indices
 from stopwise.queues.machines import coded
 from stopwise.queues.state import QueueState
 from stopwise.queues.suggestions import Suggestions
 
-_OWN, _STUDENT = (0.4, 0.3), (1.0, 0.4)
-"""The prior mean and deviation of each model's weight."""
+_PRIORS = np.array([(0.4, 0.3), (1.0, 0.4)])
+"""The mean and deviation of the weight of the labels' own model, and of the student."""
+_WARY_PRIORS, _BLUR = np.array([(0.9, 0.3), (0.5, 0.4)]), 0.3
+"""The same, and what is spread over all classes, for a student that is sure of the machines' mistakes too."""
 _PULL = 2.0
-_LEAST_TRUST = 0.5
 _LEAST_LESSON = 20
 
 
@@ -27,12 +28,14 @@ class Taught:
     own: Model
     student: Model
     stack: Stack
+    hidden: float
+    """As `Student` has it."""
     held_out: tuple[Indices, Floats] | None = None
     """As `Reviewed` has them. Left out when the model is stored."""
 
     def probabilities(self, features: Features, rows: Indices) -> Floats:
         own, student = (model.probabilities(features, rows) for model in (self.own, self.student))
-        return self.stack.probabilities(_opinions(own, student), by_class(student))
+        return self.stack.probabilities(_opinions(own, student, self.hidden), by_class(student))
 
     @property
     def share(self) -> float:
@@ -42,6 +45,7 @@ class Taught:
 
     def arrays(self) -> Arrays:
         parts = {"own": self.own.arrays(), "student": self.student.arrays(), "stack": vars(self.stack)}
+        parts["machines"] = {"hidden": np.array(self.hidden)}
         return {f"{part}.{name}": array for part, arrays in parts.items() for name, array in arrays.items()}
 
 
@@ -54,7 +58,7 @@ def restore(learner: type[Learner], arrays: Arrays) -> Model:
     if not part("stack."):
         return learning.restore(learner, arrays)
     own, student = (learning.restore(learner, part(prefix)) for prefix in ("own.", "student."))
-    return Taught(own, student, Stack(**part("stack.")))
+    return Taught(own, student, Stack(**part("stack.")), float(arrays["machines.hidden"]))
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,7 @@ class _Teaching:
 
     learner: Learner
     student: Student | None
+    hidden: float = 0
 
     @property
     def key(self) -> bytes:
@@ -76,10 +81,10 @@ class _Teaching:
             return own.model, own
         student = self.student.probabilities(self.learner.features, items[own.places])
         counts = np.ones(len(own.places)) if weights is None else weights[own.places]
-        opinions = _opinions(fair(own, labels), student)
+        opinions = _opinions(fair(own, labels), student, self.hidden)
         stack = Stack.fit(opinions, by_class(student), labels[own.places], counts, _PULL)
         held_out = stack.probabilities(opinions, by_class(student))
-        return Taught(own.model, self.student, stack, (own.places, held_out)), own
+        return Taught(own.model, self.student, stack, self.hidden, (own.places, held_out)), own
 
 
 class Teacher:
@@ -97,12 +102,13 @@ class Teacher:
         if len(classes) < 2:
             return None
         answers = {name: coded(machine.learned, classes, duplicates) for name, machine in heeded.items()}
-        lesson = self._of_machines(answers, items, labels) or self._of_names(state, items, labels)
+        of_machines = self._of_machines(answers, items, labels)
+        lesson = of_machines or self._of_names(state, items, labels)
         if not lesson or len(lesson.items) < _LEAST_LESSON:
             return _Teaching(self._learner, None) if heeded else None
         if not self._student or self._student.lesson.key != lesson.key:
             self._student = Student(lesson, self._learner, self._order)
-        return _Teaching(self._learner, self._student)
+        return _Teaching(self._learner, self._student, self._student.hidden if of_machines else 0)
 
     def _of_machines(self, answers: dict[str, Suggestions], items: Indices, labels: Indices) -> Lesson | None:
         trusted = {name: each for name, each in answers.items() if _is_trusted(each, items, labels)}
@@ -128,7 +134,7 @@ class Teacher:
 
 
 def _is_trusted(answers: Suggestions, items: Indices, labels: Indices) -> bool:
-    return Trust.of(answers, items, labels).chance > _LEAST_TRUST
+    return Trust.of(answers, items, labels).chance > LEAST_TRUST
 
 
 def fair(own: Reviewed, labels: Indices) -> Floats:
@@ -137,5 +143,7 @@ def fair(own: Reviewed, labels: Indices) -> Floats:
     return np.where(is_alone[:, None], 1 / own.probabilities.shape[1], own.probabilities)
 
 
-def _opinions(own: Floats, student: Floats) -> list[Opinion]:
-    return [Opinion(log_scores(own), *_OWN), Opinion(log_scores(student), *_STUDENT)]
+def _opinions(own: Floats, student: Floats, hidden: float) -> list[Opinion]:
+    priors = (1 - hidden) * _PRIORS + hidden * _WARY_PRIORS
+    blurred = student + hidden * _BLUR / student.shape[1]
+    return [Opinion(log_scores(own), *priors[0]), Opinion(log_scores(blurred), *priors[1])]

@@ -11,6 +11,8 @@ import numpy as np
 from stopwise.core.pool import Indices
 from stopwise.queues.suggestions import Suggestions
 
+LEAST_TRUST = 0.5
+"""A machine whose chance of skill is lower teaches nothing."""
 _SKILLS = np.linspace(0, 0.95, 20)
 _USELESS = 0.4
 _SOME = _SKILLS * (1.1 - _SKILLS)
