@@ -22,6 +22,8 @@ from stopwise.simulation.task import Holdout, Task
 from stopwise.stopping._auto.prior import shipped
 
 SEEDS = range(10)
+_MANY_SEEDS = range(40)
+"""A single wait varies by as much as its mean."""
 _DEAR = GAMMAS[:4]
 """The gammas that a short run is long enough for."""
 _LONG = 700
@@ -36,7 +38,9 @@ def first(data: Path) -> None:
         for name in tables.large_names(data)
     }
     waits = {
-        name: np.mean([kept("first", f"{name}-{seed}", _wait, pool(seed), seed)["wait"] for seed in SEEDS], 0)
+        name: np.mean(
+            [kept("first", f"{name}-{seed}", _wait, pool(seed), seed)["wait"] for seed in _MANY_SEEDS], 0
+        )
         for name, pool in pools.items()
     }
     rows = [
@@ -106,7 +110,7 @@ def macro_f1(data: Path) -> None:
 
 
 def reviews(data: Path) -> None:
-    """The rarest reviews at gamma 3e-5 a unit of weight, and with weights that were once harmful."""
+    """The reviews with under 5% of relevant papers, with and without a weight on missing one."""
 
     def run(name: str, weight: int, seed: int):
         labelled = sets.labelled(data, name)
