@@ -76,3 +76,11 @@ def test_new_weights_change_the_decisions_the_estimate_and_the_stop(lopsided):
 
     queue.change(mistake_weights=None)
     assert queue.status()["expected_error"]["mean"] < 0.25
+
+
+def test_weights_may_name_the_classes_that_come_from_the_file(http):
+    spec = {"dataset": upload(http, b"x,kind\n1,a\n2,b\n3,\n", label_column="kind"), "gamma": 1e-3}
+    path = f"/v1/queues/{spec['dataset']}"
+    refused = http.put(path, json=spec | {"mistake_weights": {"c": {"a": 5}}})
+    assert "'c'" in problem(refused, 422, "invalid_request")
+    ok(http.put(path, json=spec | {"mistake_weights": {"b": {"a": 5}}}), 201)

@@ -157,7 +157,9 @@ class QueueSpec(QueueSettings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if fault := self.price_fault() or self.metric_fault() or annotators_fault(self.annotators):
+        # Classes that are left out come from the data set, and the weights are checked then.
+        checked = self if self.classes else self.model_copy(update={"mistake_weights": None})
+        if fault := self.price_fault() or checked.metric_fault() or annotators_fault(self.annotators):
             raise ValueError(fault)
         if len(self.classes) == 1 and not self.open_classes:
             raise ValueError("classes needs at least two names, unless open_classes is true")

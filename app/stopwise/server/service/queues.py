@@ -36,6 +36,8 @@ def create(app: AppContext, name: str, spec: QueueSpec) -> bool:
         dataset = upload.dataset
         assert dataset.report
         spec = known_labels.with_classes(spec, dataset.report)
+        if fault := spec.metric_fault():
+            raise InvalidInput("invalid_request", f"{fault}.")
         if not queues.create(connection, queue_id, name, upload.id, spec.model_dump()):
             taken = queues.find(connection, name=name)
             if not taken or log.first_settings(connection, taken[0].id).model_dump() != spec.model_dump():
