@@ -41,6 +41,8 @@ def test_a_search_stops_by_price_and_its_export_ranks_what_is_unread(search):
     assert status["per_class"][1]["recall"]["mean"] == pytest.approx(
         found / (found + stop["remaining"]["mean"])
     )
+    assert f'queue_found{{queue="{status["name"]}"}} {found}.0' in queue.http.get("/metrics").text
+    assert "miss_cost" in problem(queue.http.get(f"{queue.path}/forecast?gamma=0.1"), 422, "invalid_request")
 
     rows = queue.export()
     assert {row["id"] for row in rows if row["source"] == "human"} == set(asked)
@@ -139,6 +141,13 @@ def test_a_goal_that_cannot_work_says_what_would(http, search, change, code, rem
     )
     assert http.patch(queue.path, json={"goal": goal}).status_code == 422
     assert http.put(queue.path, json=queue.spec).status_code == 200
+
+
+def test_a_certificates_cost_counts_every_answer(search):
+    queue = search(recall=0.9)
+    single = queue.status()["certification"]["labels_to_go"]
+    queue.change(answers_per_item=2)
+    assert queue.status()["certification"]["labels_to_go"] == 2 * single
 
 
 def test_a_tighter_limit_ends_a_data_sets_certificate(new_queue):

@@ -14,7 +14,8 @@ from stopwise.core.pool import Features, Pool
 from stopwise.errors import InvalidInput
 from stopwise.goals import goal_of
 from stopwise.goals.find.certificate import Design, Standing
-from stopwise.queues.events import Answered, Imported, Leased, Skipped
+from stopwise.queues.dispatch import Stop, Wait
+from stopwise.queues.events import Answered, Imported, Leased, Released, Skipped
 from stopwise.queues.state import QueueState
 from stopwise.simulation import simulate
 from stopwise.simulation.data import load
@@ -109,6 +110,50 @@ def test_skipped_finds_do_not_keep_a_search_going():
     assert (lease.reason, skips) == ("not_worth_it", 8)
     assert workers.dispatcher.state.paid < 200
     assert workers.dispatcher.assessment.outlook.remaining[0] > 4
+
+
+def read_on(workers, truth, most=10_000):
+    for _ in range(most):
+        if not isinstance(lease := workers.next("a1"), Leased):
+            return lease
+        workers.dispatcher.record(Answered(0, lease.item, "a1", 0, truth[lease.item]))
+    return None
+
+
+def test_a_held_find_neither_keeps_a_search_going_nor_is_left_unread():
+    features, truth = rare(200, 20)
+    workers = workers_of(features, spec_of(miss_cost=10))
+    read_on(workers, truth, 18)
+    held, state = workers.next("a2").item, workers.dispatcher.state
+    assert truth[held] == "b"
+    assert read_on(workers, truth) == Wait("items_held")
+    assert state.paid < 100
+    workers.dispatcher.record(Released(0, held, "a2"))
+    assert read_on(workers, truth) == Stop("not_worth_it")
+    assert held in state.labels
+
+
+def test_copies_count_once_and_the_shares_add_up():
+    features, truth = rare(100, 10)
+    spec, copies = spec_of(recall=0.8).changed({"classes": ["a", "b", "c"]}), np.tile(np.arange(100), 2)
+    pool = pool_of(features[copies], copies)
+    workers = Workers(Engine(pool, spec, goal_of(spec)), QueueState(spec, pool.rows))
+    first = truth.index("b")
+    for row in (*range(40), first + 100):
+        workers.dispatcher.record(Answered(0, row, "a1", 0, truth[row % 100]))
+    workers.next("a1")
+    assert goal_of(spec).finds(workers.dispatcher).found == truth[:40].count("b")
+    assert sum(each.share.mean for each in goal_of(spec).per_class(workers.dispatcher)) == pytest.approx(1)
+
+
+def test_the_cost_of_certifying_known_labels_allows_for_their_finds():
+    features, truth = rare(150, 20)
+    workers = workers_of(features, spec_of(recall=0.7))
+    workers.dispatcher.record(Imported(0, dict(enumerate(truth))))
+    workers.next("a1")
+    expected = workers.dispatcher.plan.progress.labels_to_go
+    assert read_on(workers, truth) == Stop("certified")
+    assert workers.dispatcher.state.paid == expected
 
 
 def test_the_simulator_replays_a_search():

@@ -92,5 +92,6 @@ def certification_of(dispatcher: Dispatcher, first: Phase) -> Certification:
         return Certification(phase="certified", labels_to_go=0, audits=audits)
     if not progress or progress.phase == "certified":
         return Certification(phase="labelling" if state.snapshot else first, labels_to_go=None, audits=audits)
-    to_go = int(max(min(progress.labels_to_go, state.budget_left), 0))
+    answers = round(progress.labels_to_go * state.people.answers_per_label)
+    to_go = int(max(min(answers, state.budget_left), 0))
     return Certification(phase=progress.phase, labels_to_go=to_go, audits=audits)

@@ -1,5 +1,6 @@
 """One queue as a request sees it, and the choice between asking, waiting and stopping."""
 
+from collections.abc import Set
 from dataclasses import dataclass, field
 
 from stopwise.contract.labelling import WaitReason
@@ -58,13 +59,21 @@ class Dispatcher:
     def current_assessment(self) -> Assessment | None:
         return self.assessment if self.assessment and self._applies(self.assessment) else None
 
+    @property
+    def owed(self) -> Set[int]:
+        """The items that are asked about even after the rule has said stop."""
+        state, assessment = self.state, self.current_assessment
+        if not assessment or not assessment.needs_held:
+            return state.owed
+        return state.owed | {item for item, skips in state.leases.pending.items() if not skips}
+
     def stop(self, now: float, annotator: str | None = None) -> Stop | None:
         return Stop("paused") if self.state.paused else self.stop_once_resumed(now, annotator)
 
     def stop_once_resumed(self, now: float, annotator: str | None = None) -> Stop | None:
         if self.state.certificate:
             return Stop("certified")
-        if self._rule_says_stop() and not self.state.owed:
+        if self._rule_says_stop() and not self.owed:
             return Stop("not_worth_it")
         if self.state.budget_left <= 0:
             return Stop("budget")
@@ -90,7 +99,7 @@ class Dispatcher:
 
         only_owed = dismissal or self._is_auditing() or self._rule_says_stop() or not state.can_pay(now)
         pending = state.leases.pending
-        wanted = state.owed if only_owed else pending
+        wanted = self.owed if only_owed else pending
         skipped = []
         for item in turns.vacancies(state, annotator, live):
             if item in wanted:

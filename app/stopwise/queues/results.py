@@ -131,3 +131,5 @@ class Assessment(Struct, frozen=True):
     outlook: Outlook
     needs_draws: bool = False
     """Whether the estimate lacks random draws, as after items were added."""
+    needs_held: bool = False
+    """Whether a stop waits for the items that were handed out, since one of them is worth its label."""

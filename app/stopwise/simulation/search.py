@@ -96,7 +96,10 @@ class Searches:
         forecasts = [Forecast.logged(step.signals) for step in state.trail if isinstance(step, Measured)]
         endings = []
         for miss_cost in self.miss_costs:
-            last = next((each for each in forecasts if not each.best_depth(miss_cost)), forecasts[-1])
+            stops = (
+                each for each in forecasts if not (each.best_depth(miss_cost) or each.needs_held(miss_cost))
+            )
+            last = next(stops, forecasts[-1])
             missed, (_, low, high) = len(finds) - int(found[last.read]), last.remaining
             endings.append(Ending(last.read, missed, bool(low <= missed <= high)))
         return Trace(found, len(finds), endings)

@@ -1,5 +1,6 @@
 """The items of one class, likeliest first, until more labels no longer pay or the recall is certified."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -58,12 +59,12 @@ class FindGoal(Goal):
         remaining = (assessment or self.assess(state)).outlook.remaining
         assert remaining
         mean, low, high = remaining
-        return Finds(state.class_counts()[_goal(state).name], Interval(mean=mean, low=low, high=high))
+        return Finds(_distinct_counts(state)[_goal(state).name], Interval(mean=mean, low=low, high=high))
 
     def per_class(self, dispatcher: Dispatcher) -> list[ClassFigures]:
         """Of the search: what was read and given the class, against everything else."""
         state, (found, remaining) = dispatcher.state, self.finds(dispatcher)
-        counts = state.class_counts()
+        counts = _distinct_counts(state)
         signals = state.last_measured and outlook.Forecast.logged(state.last_measured.signals)
         size = max(signals.read + signals.unread if signals else state.known.size, counts.total())
         missed = [
@@ -83,7 +84,9 @@ class FindGoal(Goal):
                 precisions = [1 - count / max(size - found, 1) for count in missed]
             else:
                 known, unread = counts[name] / size, 1 - counts.total() / size
-                shares = [known + unread / len(state.spec.classes), known, known + unread]
+                others = counts.total() - found + len(state.spec.classes) - 1
+                expected = (unread - missed[0] / size) * (counts[name] + 1) / others
+                shares = [known + expected, known, known + unread]
                 recalls = precisions = [0.5, 0, 1]
             return ClassFigures(
                 name=name, share=figure(shares), recall=figure(recalls), precision=figure(precisions)
@@ -106,6 +109,15 @@ class FindGoal(Goal):
             self._ranker = self._ranker or Ranker(training)
             self._last = state, state.head, Search(state, _goal(state), training, self._ranker)
         return self._last[2]
+
+
+def _distinct_counts(state: QueueState) -> Counter[str | None]:
+    """A certificate may ask about copies. They count once, and as a find if any of them is one."""
+    counts, wanted = state.class_counts(), _goal(state).name
+    for first, copies in state.answered_copies.items():
+        names = [state.labels[item].name for item in (first, *copies) if item in state.labels]
+        counts.subtract(sorted(names, key=lambda name: name != wanted)[1:])
+    return counts
 
 
 def _goal(state: QueueState) -> shapes.FindGoal:

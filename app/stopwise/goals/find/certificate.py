@@ -101,11 +101,16 @@ class Standing:
         unread = np.append(np.setdiff1d(np.flatnonzero(is_owed), above), above)
         open_places = sample[~is_read[rows[sample]] & ~is_owed[rows[sample]]]
 
-        rest = np.flatnonzero(~is_read[rows[:kept]])[::-1]
-        share = len(open_places) / max(len(rest), 1)
+        # Known finds that are still to be confirmed will shorten the sample.
+        likely = goal.allowed_misses(found + int(np.count_nonzero(is_owed & is_listed)))
+        to_sample = np.isin(
+            open_places, sample[: bound.sample_size(len(rows), likely, tolerated, risk)]
+        ).sum()
+        rest = np.flatnonzero((~is_read & ~is_owed)[rows[:kept]])[::-1]
+        share = to_sample / max(len(rest), 1)
         chances = 1 - ranking.confidence[rest].astype(float)
         needed = _chances_needed(chances, share, tolerated - np.searchsorted(hits, rest))
-        further = max(len(rest) - len(open_places), 0) * needed.mean() if len(rest) else 0
+        further = max(len(rest) - to_sample, 0) * needed.mean() if len(rest) else 0
         figures = Certified(
             at=now,
             items=len(is_read),
@@ -118,7 +123,7 @@ class Standing:
             kept=kept,
             found=found,
         )
-        return cls(unread, rows[open_places], len(unread) + len(open_places) + round(further), figures)
+        return cls(unread, rows[open_places], round(len(unread) + to_sample + further), figures)
 
 
 def _is_copy_of(

@@ -26,21 +26,26 @@ class Forecast:
     remaining: Floats
     """The mean, and the ends of a 90% interval."""
     finds: Floats
-    """Expected within each of `depths_of(unread)`."""
+    """Expected within each of `depths_of(unread)`, leaving out items that were handed out already."""
+    held: float
+    """The chance of the likeliest item that is out, and that nobody has skipped."""
 
     @classmethod
     def logged(cls, signals: Mapping[str, float]) -> "Forecast":
-        read, found, unread, *rest = (signals[name] for name in _SIGNALS)
-        return cls(int(read), int(found), int(unread), np.array(rest[:3]), np.array(rest[3:]))
+        read, found, unread, held, *rest = (signals[name] for name in _SIGNALS)
+        return cls(int(read), int(found), int(unread), np.array(rest[:3]), np.array(rest[3:]), held)
 
     def signals(self) -> dict[str, float]:
-        shares = (float(f"{value:.4g}") for value in (*self.remaining, *self.finds))
+        shares = (float(f"{value:.4g}") for value in (self.held, *self.remaining, *self.finds))
         return dict(zip(_SIGNALS, (self.read, self.found, self.unread, *shares), strict=True))
 
     def best_depth(self, miss_cost: float) -> int:
         """Where labels + miss_cost x missed is expected to be least."""
         depths = np.append(0, depths_of(self.unread))
         return int(depths[(depths - miss_cost * np.append(0, self.finds)).argmin()])
+
+    def needs_held(self, miss_cost: float) -> bool:
+        return self.held * miss_cost > 1
 
     def outlook(self, miss_cost: float | None) -> Outlook:
         """The error is the share of all items that are of the class and unread."""
@@ -66,7 +71,9 @@ class Forecast:
         )
 
 
-_SIGNALS = [f"find_{name}" for name in ("read", "found", "unread", "mean", "low", "high", *range(_DEPTHS))]
+_SIGNALS = [
+    f"find_{name}" for name in ("read", "found", "unread", "held", "mean", "low", "high", *range(_DEPTHS))
+]
 
 
 def assess(state: QueueState, goal: FindGoal) -> Assessment:
@@ -74,7 +81,7 @@ def assess(state: QueueState, goal: FindGoal) -> Assessment:
     measured = state.last_measured
     if not measured:
         size = state.known.size
-        blind = Forecast(0, 0, size, np.array([size / 2, 0, size]), depths_of(size) / 2)
+        blind = Forecast(0, 0, size, np.array([size / 2, 0, size]), depths_of(size) / 2, 0)
         return Assessment(state.head, state.paid, None, blind.outlook(None))
     forecast = Forecast.logged(measured.signals)
     if certificate := state.certificate:
@@ -85,7 +92,13 @@ def assess(state: QueueState, goal: FindGoal) -> Assessment:
     is_current |= not state.versions.outdated(measured.seen or 0, versions.MODEL)
     miss_cost = None if state.spec.stopping == "never" else goal.miss_cost
     is_done = is_current and miss_cost is not None and forecast.unread and not forecast.best_depth(miss_cost)
-    return Assessment(state.head, state.paid, state.paid if is_done else None, forecast.outlook(miss_cost))
+    return Assessment(
+        state.head,
+        state.paid,
+        state.paid if is_done else None,
+        forecast.outlook(miss_cost),
+        needs_held=bool(is_done) and forecast.needs_held(miss_cost or 0),
+    )
 
 
 def depths_of(unread: int) -> Indices:

@@ -51,12 +51,15 @@ class Search:
         return self._rank(np.append(self._unread[is_listed], sample), counts)
 
     def forecast(self) -> Forecast:
-        believed, unread, skipped = self.ranked.belief, len(self._unread), self._skipped()
-        depths, lost = depths_of(unread), np.append(0, self.ranked.chances[skipped].cumsum())
-        passed = np.searchsorted(skipped - np.arange(len(skipped)), depths)
+        """Reading on does not reach items that were skipped or are held, so they must not keep it going."""
+        believed, unread, chances = self.ranked.belief, len(self._unread), self.ranked.chances
+        out = np.flatnonzero(np.isin(self.ranked.items, list(self._state.leases.pending)))
+        depths, lost = depths_of(unread), np.append(0, chances[out].cumsum())
+        passed = np.searchsorted(out - np.arange(len(out)), depths)
+        held = chances[np.setdiff1d(out, self._skipped())].max(initial=0)
         finds = (np.interp(depths + passed, believed.depths, believed.finds) - lost[passed]).clip(0)
         return Forecast(
-            len(self.labels.items), self.labels.found, unread, np.array(believed.remaining()), finds
+            len(self.labels.items), self.labels.found, unread, np.array(believed.remaining()), finds, held
         )
 
     def next_step(self, sampler: Sampler, now: float) -> Step:
@@ -137,7 +140,7 @@ class Search:
         return np.append(picks, unread)
 
     def _skipped(self) -> Indices:
-        """Their places in the ranking. Reading on does not reach them, so they must not keep it going."""
+        """Their places in the ranking."""
         skipped = [item for item, skips in self._state.leases.pending.items() if skips]
         return np.flatnonzero(np.isin(self.ranked.items, skipped))
 

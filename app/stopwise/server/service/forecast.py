@@ -36,7 +36,7 @@ def labels_to_go(dispatcher: Dispatcher, distinct: int) -> shapes.LabelsToGo | N
     state, assessment = dispatcher.state, dispatcher.assessment
     if not assessment or goal_of(state.spec).certification(dispatcher):
         return None
-    room, owed = _room(state, distinct), sum(map(state.wanted, state.owed))
+    room, owed = _room(state, distinct), sum(map(state.wanted, dispatcher.owed))
     if dispatcher.stop_once_resumed(time.time()):
         counts = (0, 0, 0)
     elif assessment.stopped_at is not None:

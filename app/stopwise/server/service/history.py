@@ -66,9 +66,11 @@ def finds(session: QueueSession) -> FindList:
         state = dispatcher.state
         if not isinstance(goal := state.spec.goal, FindGoal):
             raise Conflict("not_a_search", "Only a queue whose goal is of the kind find has finds.")
-        return FindList(
-            at=[at for at, label in enumerate(state.labels.values(), 1) if label.name == goal.name]
-        )
+        first: dict[int, int] = {}
+        for at, (item, label) in enumerate(state.labels.items(), 1):
+            if label.name == goal.name:
+                first.setdefault(int(state.known.rows.duplicates[item]), at)
+        return FindList(at=list(first.values()))
 
     return session.read(view)
 

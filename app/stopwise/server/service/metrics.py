@@ -8,7 +8,7 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from stopwise.contract.figures import FIGURES
+from stopwise.contract.figures import FIGURES, Interval
 from stopwise.contract.queues import QueueStatus
 from stopwise.server.service import status
 from stopwise.server.service.sessions import Sessions
@@ -25,6 +25,12 @@ _OF_A_QUEUE: dict[str, tuple[str, Callable[[QueueStatus], float]]] = {
     "expected_error_low": ("Low end of its 90% interval.", lambda queue: queue.expected_error.low),
     "expected_error_high": ("High end of its 90% interval.", lambda queue: queue.expected_error.high),
     "job_failing": ("1 while one of its jobs keeps failing.", lambda queue: bool(queue.workers.error)),
+}
+_OF_A_SEARCH: dict[str, tuple[str, Callable[[int, Interval], float]]] = {
+    "found": ("Items of the class that a search has found.", lambda found, _: found),
+    "remaining": ("Unread items of that class, as expected.", lambda _, remaining: remaining.mean),
+    "remaining_low": ("Low end of their 90% interval.", lambda _, remaining: remaining.low),
+    "remaining_high": ("High end of their 90% interval.", lambda _, remaining: remaining.high),
 }
 _OF_AN_INTERVAL = {
     "mean": "A class's expected {}.",
@@ -64,6 +70,12 @@ def _of_queues(queues: list[QueueStatus]) -> Iterator[Metric]:
     for queue in queues:
         stopped.add_metric([queue.name, queue.stop.reason if queue.stop else ""], bool(queue.stop))
     yield stopped
+    for name, (meaning, count_of) in _OF_A_SEARCH.items():
+        gauge = GaugeMetricFamily(f"stopwise_queue_{name}", meaning, labels=["queue"])
+        for queue in queues:
+            if queue.found is not None and queue.remaining:
+                gauge.add_metric([queue.name], count_of(queue.found, queue.remaining))
+        yield gauge
     for figure in FIGURES:
         for end, meaning in _OF_AN_INTERVAL.items():
             name = f"stopwise_class_{figure}_{end}".removesuffix("_mean")

@@ -72,7 +72,7 @@ def stop(dispatcher: Dispatcher, reason: StopReason, *, sees_prices: bool = True
     figures = _figures(dispatcher, sees_prices)
     why = _WHY[reason]
     if isinstance(goal := dispatcher.state.spec.goal, FindGoal):
-        why, warning = _WHY_SEARCH.get(reason, why), f" Found: {counts[goal.name]:,} of {goal.name!r}."
+        why, warning = _WHY_SEARCH.get(reason, why), f" Found: {figures['found']:,} of {goal.name!r}."
     return shapes.Stop(reason=reason, detail=why + warning, unseen_classes=unseen, **figures)
 
 

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from stopwise.contract.base import Amount, Count
 from stopwise.contract.labelling import AnswerList, ItemState, Log
 from stopwise.contract.queues import AssessmentList, FindList, Forecast
-from stopwise.errors import NotFound
+from stopwise.errors import InvalidInput, NotFound
 from stopwise.queues.results import Assessment
 from stopwise.server.api.access import AnyQueue, ViewerQueue, limited_to, runtime_of
 from stopwise.server.service import forecast, history
@@ -66,6 +66,8 @@ async def get_forecast(request: Request, session: ViewerQueue, gamma: Amount | N
     spec, assessment = await runtime.run(
         session.read, lambda dispatcher: (dispatcher.state.spec, dispatcher.current_assessment)
     )
+    if gamma is not None and spec.goal.kind == "find":
+        raise InvalidInput("invalid_request", "gamma has no say in a search. Change its goal's miss_cost.")
     if gamma is not None or assessment is None:
         gamma = spec.label_price if gamma is None else gamma
         outcome = await runtime.ask_worker(session, WhatIf(gamma))
