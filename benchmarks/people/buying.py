@@ -1,30 +1,37 @@
 """The answers that `auto` needs for the accuracy of a majority of five, and for ActiveLab's."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from benchmarks.people.consensus import first_votes
 from benchmarks.people.peers import held_out
-from stopwise.queues.events import Weighed
+from stopwise.core.engine import Engine
+from stopwise.goals import goal_of
+from stopwise.queues.events import Answered, Weighed
 from stopwise.queues.state import QueueState
 from stopwise.simulation.people.run import run
 from stopwise.simulation.people.team import Recorded
 
-PER_ITEM = np.array([1.25, 1.5, 1.6, 2, 2.4, 2.5, 3])
+PER_ITEM = np.array([2, 3])
+"""ActiveLab's answers an item."""
 _BATCH = 0.125
 """Of ActiveLab, as a share of the items."""
 
 
-def ours(crowd, seed):
-    """The error at each number of answers an item. An item without an answer counts as wrong."""
+def ours(crowd, seed, per_item):
+    """The export's error at each number of answers an item, as of the last consensus within it."""
     count = len(crowd.truth)
-    spec = crowd.spec(seed=seed, budget=int(PER_ITEM[-1] * count))
-    log = run(crowd.task, spec, Recorded.shuffled(crowd.votes, seed), growth=0.05).log
-    state, truth, curve = QueueState(spec, crowd.pool.rows), crowd.task.labels, {}
-    for event in log:
-        state.apply(event)
-        if isinstance(event, Weighed):
-            curve[state.paid / count] = np.mean([state.name_of(at) != name for at, name in enumerate(truth)])
-    return np.interp(PER_ITEM, list(curve), list(curve.values())), state.paid / count
+    spec = crowd.spec(seed=seed, budget=int(max(per_item) * count))
+    done = run(crowd.task, spec, Recorded.shuffled(crowd.votes, seed), growth=0.05)
+    paid = np.cumsum([isinstance(event, Answered) for event in done.log])
+    is_weighed, errors = np.array([isinstance(event, Weighed) for event in done.log]), []
+    for answers in per_item:
+        end = np.flatnonzero(is_weighed & (paid <= answers * count))[-1] + 1
+        state = QueueState(spec, crowd.pool.rows).fold(done.log[:end])
+        training = Engine(crowd.pool, spec, goal_of(spec)).train(state)
+        errors.append(replace(done, state=state, training=training).label_error)
+    return errors
 
 
 def active_lab(crowd, seed, peers):
@@ -51,14 +58,9 @@ def report(crowds, peers, seeds):
     for name, crowd in crowds.items():
         rows = []
         for seed in range(crowd.runs(seeds)):
-            five, (auto, _), rival = (
-                first_votes(crowd, seed, 5),
-                ours(crowd, seed),
-                active_lab(crowd, seed, peers),
+            five, rival = first_votes(crowd, seed, 5), active_lab(crowd, seed, peers)
+            half, *auto = ours(crowd, seed, [len(five) / len(crowd.truth) / 2, *0.8 * PER_ITEM])
+            rows.append(
+                [np.mean(crowd.majority(five) != crowd.truth), half, rival[0], auto[0], rival[1], auto[1]]
             )
-            row = [np.mean(crowd.majority(five) != crowd.truth), len(five) / len(crowd.truth) / 2]
-            row[1] = np.interp(row[1], PER_ITEM, auto)
-            for answers in (2, 3):
-                row += [np.interp(answers, PER_ITEM, rival), np.interp(0.8 * answers, PER_ITEM, auto)]
-            rows.append(row)
         print(f"| {name} | {' | '.join(f'{error:.1%}' for error in np.mean(rows, axis=0))} |", flush=True)

@@ -45,9 +45,16 @@ def report(rounds=8):
         # In turns, so that all meet the same noise from the machine.
         for _ in range(rounds):
             for name, loop in loops.items():
-                seconds[name] += [next(loop) for _ in range(100)]
+                before = _processor_seconds(server)
+                median = np.median([next(loop) for _ in range(100)])
+                seconds[name].append([median, (_processor_seconds(server) - before) / 100])
                 queues[name].status()
-    print("| Answers per item | Median, ms | Ratio | Mean, ms |\n|---|---|---|---|")
+    print("| Answers per item | Median, ms | Ratio | API's processor, ms | Ratio |\n|---|---|---|---|---|")
     for name, taken in seconds.items():
-        median, base = (np.median(each[200:]) for each in (taken, seconds["1"]))
-        print(f"| {name} | {1e3 * median:.2f} | {median / base:.2f} | {1e3 * np.mean(taken[200:]):.2f} |")
+        own, base = (np.median(each[2:], axis=0) for each in (taken, seconds["1"]))
+        print(f"| {name} |", *(f"{1e3 * own[at]:.2f} | {own[at] / base[at]:.2f} |" for at in (0, 1)))
+
+
+def _processor_seconds(server):
+    threads = Path(f"/proc/{server.process.pid}/task").glob("*/schedstat")
+    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9

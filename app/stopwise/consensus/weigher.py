@@ -50,7 +50,9 @@ class Weigher:
         skills, suspects = _skills(state, ballots, consensus)
         counted = np.array([not skills[name].is_poor for name in ballots.names])[ballots.votes.annotators]
         accuracy = float(np.average(consensus.accuracy[ballots.votes.annotators], weights=counted + 1e-9))
-        repair = np.interp(_weights(np.array([accuracy]), len(ballots.classes)), (0, 1), _REPAIR)
+        # Where every item is to be labelled, poor annotators had better cover the pool first.
+        trust = _weights(np.array([accuracy]), len(ballots.classes)) if state.spec.stopping == "never" else 1
+        repair = np.interp(trust, (0, 1), _REPAIR)
         doubts = worth.gains(consensus.probabilities, accuracy) * repair
         doubts = np.maximum(doubts, _checks(ballots, consensus, suspects)).clip(max=1)
         first_gain = worth.gains(consensus.prior[-_RECENT:], accuracy).mean()
