@@ -28,6 +28,14 @@ def queue(server):
         yield queue
 
 
+def test_a_queue_that_nobody_has_answered_exports_the_models_confidence(new_queue):
+    queue = new_queue(60)
+    ok(queue.post("imports", labels=[{"item": str(n), "label": queue.truth[n]} for n in range(20)]))
+    for row in read(queue, "jsonl", probabilities=True)[20:]:
+        assert row["confidence"] == max(row["probabilities"].values()) >= 0.5
+        assert row["probabilities"][row["label"]] == row["confidence"]
+
+
 def test_every_format_exports_them(queue):
     rows = read(queue, "jsonl", probabilities=True)
     found = [row.pop("probabilities") for row in rows]

@@ -20,7 +20,7 @@ class Authors:
         self._places = shared[duplicates]
         self._places[list(place_of)] = list(place_of.values())
         self._names = pl.Series("annotator", [*(_names(state, item) for item in place_of), None], pl.String)
-        self._confidence: Floats = np.array([*(label.confidence for label in state.labels.values()), 1])
+        self._confidence: Floats = np.array([*(label.confidence for label in state.labels.values()), 1.0])
 
     def names(self, rows: slice) -> pl.Series:
         return self._names.gather(self._places[rows])
