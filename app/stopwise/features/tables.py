@@ -66,7 +66,8 @@ def prepare_table(path: Path, filename: str, options: ReadOptions, context: Cont
     if not learned and not suggestions:
         found = ", ".join(f"{quote(column.name)} ({column.kind})" for column in columns[:20])
         detail = f"No column can be learned from: {found}. To insist on one, name it in number_columns, "
-        raise InvalidInput("no_usable_column", detail + "category_columns or text_column.")
+        detail += "category_columns or text_column. It must have two different values."
+        raise InvalidInput("no_usable_column", detail)
     ordered = [specs[column.name] | {"lenient": asked.get(column.name) == "number"} for column in learned]
 
     texts = [column.name for column in learned if column.kind == "text"]
