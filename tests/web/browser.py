@@ -31,10 +31,9 @@ def chromium():
 
 
 @contextmanager
-def firefox():
+def firefox(downloads):
     """This channel speaks WebDriver BiDi, so it needs no patched build."""
-    with (
-        sync_playwright() as playwright,
-        playwright.firefox.launch(channel="moz-firefox", executable_path=FIREFOX) as browser,
-    ):
+    options = {"channel": "moz-firefox", "executable_path": FIREFOX, "downloads_path": downloads}
+    with sync_playwright() as playwright, playwright.firefox.launch(**options) as browser:
+        browser.downloads = downloads
         yield browser

@@ -13,12 +13,12 @@ PATIENCE_MS = 90_000
 
 # Playwright keeps an event loop running, which must not be there for other folders' tests.
 @pytest.fixture(scope="module")
-def browser(pytestconfig):
+def browser(pytestconfig, tmp_path_factory):
     is_firefox = pytestconfig.getoption("firefox")
     if not (is_firefox or CHROMIUM):
         pytest.skip(NO_BROWSER)
     expect.set_options(timeout=PATIENCE_MS)
-    with firefox() if is_firefox else chromium() as running:
+    with firefox(tmp_path_factory.mktemp("downloads")) if is_firefox else chromium() as running:
         yield running
 
 

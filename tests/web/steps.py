@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from tests.helpers import ok
+from tests.stores import eventually
 
 READY = '.work[aria-busy="false"]:visible'
 
@@ -40,6 +41,16 @@ def choose_file(page, name, content):
 
 
 def downloaded(page, name):
+    page.bring_to_front()  # Firefox presses no button in a window behind another.
+    if folder := getattr(page.context.browser, "downloads", None):
+        # Firefox does not tell Playwright of a download that a script starts.
+        before = set(folder.iterdir())
+        button(page, name).press("Enter")
+        return eventually(
+            lambda: b"".join(
+                file.read_bytes() for file in set(folder.iterdir()) - before if file.suffix != ".part"
+            )
+        )
     with page.expect_download() as download:
         button(page, name).press("Enter")
     return download.value.path().read_bytes()

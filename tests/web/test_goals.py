@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from tests.helpers import as_csv, blobs, ok, problem, unique_name
 from tests.web.states import PRICES, search
-from tests.web.steps import button, choose_file, figure, invitation, shown_item
+from tests.web.steps import button, choose_file, figure, in_dialog, invitation, shown_item
 
 
 def value(page, name):
@@ -103,6 +103,10 @@ def test_macro_f1_its_classes_and_an_audits_matrix_through_a_pause_and_a_reopeni
     counts = [str(confusion.get(answer, {}).get(guess, 0)) for answer in "ab" for guess in "ab"]
     expect(page.locator(".matrix tbody td")).to_have_text(counts)
 
+    button(page, "Exclude a1").press("Enter")
+    in_dialog(page, "Exclude").press("Enter")
+    expect(page.get_by_role("dialog")).to_contain_text(f"supersedes the audit of {queue.name}")
+    page.keyboard.press("Escape")
     queue.change(budget=None)
     queue.label(2)
     agrees("Keep labelling", "Expected")

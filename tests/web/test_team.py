@@ -41,6 +41,7 @@ def test_an_admin_settles_prices_and_excludes_by_keyboard(visit, http):
     excluded = visit(token=invitation(queue, "cy"))
     expect(excluded.get_by_role("heading", name="Thank you for your work")).to_be_visible()
     assert "pay" not in excluded.inner_text("main")
+    page.bring_to_front()
     button(page, "Include cy").press("Enter")
     expect(excluded.locator(".stage")).to_be_visible()
 
@@ -65,5 +66,6 @@ def test_instructions_can_be_read_during_a_wait_and_follow_an_edit(visit, new_qu
         in_dialog(admin, "Save").press("Enter")
     ok(queue.http.post(f"{queue.path}/merges", json={"old": "a", "new": "first"}))
     expect(page.locator(".choice", has_text="first")).to_have_attribute("title", "The first kind")
-    button(page, "Instructions").tap()
+    page.bring_to_front()
+    button(page, "Instructions").press("Enter")
     expect(page.get_by_role("dialog")).to_contain_text("Then rest.firstThe first kind")

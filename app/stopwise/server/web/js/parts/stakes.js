@@ -20,6 +20,7 @@ const ENDS = {
   class: () => true,
   items: () => true,
   people: () => true,
+  machines: ({ kind }) => kind === "audit",
   goal: ({ isFinished }) => isFinished,
   reopening: ({ kind, isFinished }) => kind === "audit" && isFinished,
 };

@@ -92,9 +92,9 @@ function actions(queue, annotator, done) {
   );
 }
 
-/** No guarantee rests on a machine's answers, or on somebody who has given none. */
+/** No guarantee rests on somebody who has given no answer. */
 const mayRecount = (queue, { kind, answers }) =>
-  kind === "machine" || !answers || mayChange(queue.name, "people");
+  !answers || mayChange(queue.name, kind === "machine" ? "machines" : "people");
 
 const change = (queue, name, fields) => patch(queuePath(queue.name), { annotators: { [name]: fields } });
 
