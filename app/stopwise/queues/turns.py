@@ -37,16 +37,15 @@ def gain_per_label(state: QueueState, assessment: Assessment | None) -> float | 
 
 def vacancies(state: QueueState, annotator: str, live: list[Leased]) -> Iterator[int]:
     """The items that are asked about, have room for another person, and lack this one's answer."""
-    holders = Counter(lease.item for lease in live)
-    if not state.takes_votes:
-        return (item for item in state.leases.pending if item not in holders)
+    holders, panel = Counter([lease.item for lease in live]), state.answers.panel
     answered: Container[int] = state.answers.by_annotator.get(annotator, ())
-    return (
-        item
-        for item in state.leases.pending
-        if not (item in answered and state.has_voted(item, annotator))
-        and (item not in holders or holders[item] < state.wanted(item))
-    )
+    # With many people nearly every item is full, which is quick to tell unless it depends on an audit.
+    most = 1 if panel.is_auto and not (panel.is_strict or state.audit) else panel.size
+    for item in state.leases.pending:
+        held = holders.get(item, 0)
+        has_room = not held or (held < state.short.get(item, most) and held < state.wanted(item))
+        if has_room and not (item in answered and state.has_voted(item, annotator)):
+            yield item
 
 
 def awaits_others(state: QueueState, annotator: str, live: list[Leased]) -> bool:
