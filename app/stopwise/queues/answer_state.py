@@ -293,7 +293,8 @@ class AnswerState:
         if is_reweighted:
             self._note(Input.WEIGHTS, Input.TRAINING)
         self._note_changes(readings)
-        self._reprice()
+        if self.answers.panel.is_auto:
+            self._reprice()
 
     def _reseat(self) -> None:
         """After the settings have changed: who counts, and how many must answer."""

@@ -59,7 +59,8 @@ class People:
         self.active = sorted(names, key=lambda name: (spec.answer_price(name), name))
         """The cheapest first."""
         self.answers_per_label = self.weighed.answers_per_label if panel.is_auto else panel.size
-        self.label_price = min(map(self.price_through, self.active), default=self.price_through(None))
+        cheapest = [*self.active[:1], *(panel.trusted & names)]
+        self.label_price = min(map(self.price_through, cheapest), default=self.price_through(None))
         """In units of error rate."""
 
     def price_through(self, name: str | None) -> float:
