@@ -13,8 +13,11 @@ PRICES = {"label": 0.1, "error": 1, "predictions": 1_000}
 def test_two_people_disagree_and_an_admin_settles_it(server, http, new_queue):
     listed = {"bob": {"price": 0.25}}
     queue = new_queue(4, gamma=None, prices=PRICES, stopping="never", answers_per_item=2, annotators=listed)
-    asked, reply = queue.label(annotator="ann")
-    assert (len(asked), reply["reason"]) == (4, "needs_others")
+    for _ in range(4):
+        ok(queue.answer(queue.next("ann"), "ann", next=False), 201)
+    assert queue.status()["awaiting_others"] == 4
+    reply = queue.next("ann", wait=0)
+    assert reply["reason"] == "needs_others"
     assert "2 people, and 1 can" in reply["detail"]
 
     with server.client(
