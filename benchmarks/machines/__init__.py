@@ -1,0 +1,1 @@
+"""What machines' answers save, for a model and for a certificate."""
