@@ -52,3 +52,9 @@ def test_descriptions_count_unless_they_would_change_an_audited_model(pool):
     assert accuracy_after(pool, classes, [described])[0] > 0.9
     assert not accuracy_after(pool, classes, [HeldOut(0, 0, {0: "A"}), described])[1]
     assert accuracy_after(pool, TOPICS, [Merged(0, "football", "7")])[0] > 0.9
+
+
+def test_the_names_alone_never_make_the_model_sure(pool):
+    spec = QueueSpec(dataset="d", classes=TOPICS, gamma=1e-3)
+    training = Engine(pool, spec, goal_of(spec)).train(QueueState(spec, pool.rows))
+    assert training.probabilities(ROWS).max() < 0.7

@@ -108,7 +108,8 @@ class Teacher:
             return _Teaching(self._learner, None) if heeded else None
         if not self._student or self._student.lesson.key != lesson.key:
             self._student = Student(lesson, self._learner, self._order)
-        return _Teaching(self._learner, self._student, self._student.hidden if of_machines else 0)
+        # The names' mistakes all follow the features.
+        return _Teaching(self._learner, self._student, self._student.hidden if of_machines else 1)
 
     def _of_machines(self, answers: dict[str, Suggestions], items: Indices, labels: Indices) -> Lesson | None:
         trusted = {name: each for name, each in answers.items() if _is_trusted(each, items, labels)}
