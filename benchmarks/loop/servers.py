@@ -28,11 +28,11 @@ def call(connection, method, path, body=None, content_type="application/json"):
 
 
 @contextmanager
-def listening(command, **environment):
+def listening(command, cwd=None, **environment):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    options = {"env": os.environ | environment, "start_new_session": True, **quiet}
+    options = {"env": os.environ | environment, "start_new_session": True, "cwd": cwd, **quiet}
     with subprocess.Popen([*command, str(port)], **options) as process:
         try:
             while process.poll() is None and not _answers(port):
@@ -85,7 +85,7 @@ def asreview(folder, features, labels):
     )
     content = "title,abstract\n" + "\n".join(f"row {number},{text}" for number, text in enumerate(texts))
     with (
-        listening(command, ASREVIEW_PATH=str(folder / "asreview")) as port,
+        listening(command, folder, ASREVIEW_PATH=str(folder / "asreview")) as port,
         httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=600, trust_env=False) as http,
     ):
         started = time.perf_counter()

@@ -3,6 +3,7 @@
 import json
 import subprocess
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from scipy.stats import hypergeom
@@ -15,8 +16,9 @@ RUNS_OF_MISSES = (10, 25, 50, 100, 150, 200, 300, 400, 500, 750, 1_000)
 def asreview(path, seeds, growth):
     """For each seed, the rows in the order that it reads them."""
     script = Path(__file__).with_name("asreview_side.py")
-    command = [peer_python("asreview", "asreview==3.0.8"), script, path, str(seeds), str(growth)]
-    return np.array(json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout))
+    command = [peer_python("asreview", "asreview==3.0.8"), script, path.resolve(), str(seeds), str(growth)]
+    with TemporaryDirectory() as folder:  # It leaves a cache in its working folder.
+        return np.array(json.loads(subprocess.check_output(command, cwd=folder)))
 
 
 def after_misses(is_find, misses):
