@@ -58,7 +58,7 @@ def test_review_rename_add_items_pause_and_delete(visit, http):
     button(page, "Add items").click()
     more = {"name": "more.csv", "mimeType": "text/csv", "buffer": as_csv(blobs(5, seed=1)[0])}
     page.get_by_label("A file like the first").set_input_files(more)
-    page.get_by_role("dialog").get_by_role("button", name="Add").click()
+    page.get_by_role("dialog").get_by_role("button", name="Add").press("Enter")
     expect(page.get_by_text("305 rows")).to_be_visible()
 
     button(page, "Pause").click()

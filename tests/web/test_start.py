@@ -88,7 +88,7 @@ def test_added_items_are_settled_by_a_button(visit, http):
     button(page, "Add items").click()
     more = {"name": "more.csv", "mimeType": "text/csv", "buffer": b"day,size\n01/02/2024,3\n03/04/2024,5"}
     page.get_by_label("A file like the first").set_input_files(more)
-    page.get_by_role("dialog").get_by_role("button", name="Add").click()
+    page.get_by_role("dialog").get_by_role("button", name="Add").press("Enter")
     button(page, "Day first").click()
     expect(page.get_by_text("42 rows")).to_be_visible()
 
