@@ -158,11 +158,11 @@ def test_the_cost_of_certifying_known_labels_allows_for_their_finds():
 
 def test_the_simulator_replays_a_search():
     data = rare(300)
-    study = simulate(data, find="b", miss_cost=[5, 200], runs=2, workers=1, growth=0.2)
+    study = simulate(data, find="b", miss_cost=[10, 60], runs=2, workers=1, growth=0.2)
     cheap, dear = study.outcomes
     assert cheap.labels.mean < dear.labels.mean < 300
-    assert dear.hindsight <= dear.cost == pytest.approx(dear.labels.mean + 200 * dear.missed)
-    assert "miss_cost 200" in str(study)
+    assert dear.hindsight <= dear.cost == pytest.approx(dear.labels.mean + 60 * dear.missed)
+    assert "miss_cost 60" in str(study)
     assert "<svg" in study.html()
     for options, cause in [({"find": "c"}, "not one of the classes"), ({"recall": 0.9}, "needs find")]:
         with pytest.raises(InvalidInput, match=cause):

@@ -26,7 +26,7 @@ _SHARE, _SHARE_DEVIATION = 0.05, 1.5
 _BLIND_SHARE, _BLIND_DEVIATION = 0.03, 2.0
 """The same before any find, when there may be nothing to find."""
 _USUAL_POOL = 2_000
-"""In a larger pool, that share is taken to be smaller."""
+"""In a larger pool, those shares are taken to be smaller."""
 _LED_TO, _FOLLOW_UP = 0.8, (0.08, 3)
 """The share of the class that a first find leads to, and the labels for that: by unread item and by find."""
 _CLUMPING = 15
@@ -81,7 +81,8 @@ class Belief:
         stray = (_STRAYS[:, None] * (on_curve @ whole / size))[:, :, None]
         chances = (on_curve + stray * (1 - on_curve)).clip(1e-12, 1 - 1e-9).reshape(-1, len(read))
         log_weights = np.add.outer(np.log(prior.strays), log_prior).ravel()
-        log_weights -= (np.log(chances @ whole / size / _SHARE) / _SHARE_DEVIATION) ** 2 / 2
+        usual = _SHARE * min(2 * _USUAL_POOL / size, 1) ** 0.5
+        log_weights -= (np.log(chances @ whole / size / usual) / _SHARE_DEVIATION) ** 2 / 2
         log_weights += prior.trust * (np.log(chances) @ found + np.log1p(-chances) @ (read - found))
         weights = softmax(log_weights)
         # On the odds, so that near certainty keeps its worth.
