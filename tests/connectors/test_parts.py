@@ -5,12 +5,14 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
+import stopwise
 from stopwise.connectors.label_studio.api import Studio
+from stopwise.connectors.label_studio.feeder import Feeder
 from stopwise.connectors.label_studio.form import UNNAMEABLE, Form
 from stopwise.connectors.label_studio.project import Project
 from stopwise.contract.labelling import Item
 from stopwise.contract.spec import QueueSettings
-from stopwise.errors import InvalidInput
+from stopwise.errors import Conflict, InvalidInput
 from tests.helpers import ok, problem
 
 CHOICES = '<Choices name="c" toName="i"><Choice value="a"/></Choices>'
@@ -38,6 +40,13 @@ def test_class_names_stay_text():
 def test_an_unfit_project_is_refused(view):
     with pytest.raises(InvalidInput, match="does not fit"):
         Form(f"<View>{view}</View>").check("text")
+
+
+@pytest.mark.parametrize("answers", [2, "auto"])
+def test_several_answers_an_item_are_refused_before_label_studio_is_touched(server, new_queue, answers):
+    name, untouchable = new_queue(4, answers_per_item=answers).name, object()
+    with stopwise.Client(server.url, server.token) as client, pytest.raises(Conflict, match="to be 1"):
+        Feeder(client.queue(name), untouchable, None, open_tasks=1)
 
 
 def test_a_handover_credits_the_person_and_keeps_the_budget(new_queue, http):

@@ -4,7 +4,7 @@ from click.testing import CliRunner
 
 from stopwise.cli.audit import audit
 from stopwise.cli.imports import import_answers
-from tests.helpers import Queue, as_csv, blobs, upload
+from tests.helpers import Queue, as_csv, blobs, problem, upload
 
 
 def test_evaluating_two_models_from_a_table(http, server, tmp_path):
@@ -28,3 +28,6 @@ def test_evaluating_two_models_from_a_table(http, server, tmp_path):
     said = run(audit)
     assert "right: 0.0% wrong of 10" in said
     assert "wrong: 100.0% wrong of 10" in said
+
+    http.patch(queue.path, json={"annotators": {"late": {"kind": "machine", "excluded": True}}})
+    problem(queue.post("answers", item="0", revision=0, label="a", annotator="late"), 409, "excluded")

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import stopwise
-from tests.helpers import ok, problem
+from tests.helpers import Queue, ok, problem, upload
 
 PRICES = {"label": 0.1, "error": 1, "predictions": 1_000}
 
@@ -26,7 +26,9 @@ def test_two_people_disagree_and_an_admin_settles_it(server, http, new_queue):
         query = ok(bob.post(f"{queue.path}/next?wait=60", json={}))
         item = query["item"]["id"]
         assert ok(bob.get(f"{queue.path}/items/{item}"))["label"] is None
-        assert ok(bob.get(queue.path))["settings"]["annotators"] == {}
+        seen = ok(bob.get(queue.path))
+        assert (seen["settings"]["annotators"], seen["class_counts"], seen["per_class"]) == ({}, {}, [])
+        assert seen["unnameable"] is None
         problem(bob.get(f"{queue.path}/disagreements"), 403, "wrong_role")
         other = "a" if queue.truth[int(item)] == "b" else "b"
         body = {"item": item, "revision": query["revision"], "label": other, "confidence": 0.6, "next": False}
@@ -73,6 +75,34 @@ def test_an_export_right_after_an_import_has_the_consensus(new_queue):
     assert queue.status()["spent"]["labels"] == 0
     logged = [event["verdicts"] for event in queue.log() if event["kind"] == "weighed"]
     assert [each["7"] for each in logged if "7" in each][-1]["confidence"] == rows[7]["confidence"]
+
+
+def test_past_votes_need_only_the_ids(server, http):
+    queue = Queue(http, upload(http, b"id\nx\ny\nz\n"), [], stopping="never")
+    votes = {"ann": {"x": "a", "y": "b"}, "bob": {"x": "a", "y": "b", "z": "b"}, "cat": {"x": "b", "y": "b"}}
+    with stopwise.Client(server.url, server.token) as client:
+        assert client.queue(queue.name).import_answers(votes).imported == 7
+    assert [row["label"] for row in queue.export()] == ["a", "b", "b"]
+    assert queue.next("dan")["reason"] == "pool_exhausted"
+
+
+def test_an_import_of_several_annotators_is_stored_whole_or_not_at_all(new_queue):
+    queue, good = new_queue(4), {"item": "0", "label": "a", "annotator": "ann"}
+    for bad, code in (
+        ({"label": "z", "annotator": "bob"}, "unknown_class"),
+        ({"item": "9", "annotator": "bob"}, "unknown_item"),
+        ({"label": "b"}, "conflicting_labels"),
+    ):
+        problem(queue.post("imports", labels=[good, good | bad]), 422, code)
+    assert queue.status()["labels"] == 0
+
+
+def test_a_person_may_have_answered_identical_rows_differently(http):
+    queue = Queue(http, upload(http, b"x\n1.5\n2.5\n1.5\n"), [])
+    labels = [{"item": "0", "label": "a"}, {"item": "2", "label": "b"}]
+    problem(queue.post("imports", labels=labels), 422, "conflicting_labels")
+    assert [ok(queue.post("imports", labels=labels, annotator="ann"))["imported"] for _ in "12"] == [1, 0]
+    assert queue.get("items/0")["label"] == "b"
 
 
 def test_bad_settings_are_named(http, new_queue):

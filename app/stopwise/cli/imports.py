@@ -34,12 +34,11 @@ def import_answers(
     found, target = read_answers(file, columns, annotator), client.queue(queue)
     if machine:
         target.change(annotators={name: {"kind": "machine"} for name in found})
-    results = [target.import_labels(labels, name, confidence=sure) for name, (labels, sure) in found.items()]
-    imported, unchanged = sum(each.imported for each in results), sum(each.unchanged for each in results)
-    show(
-        {"imported": imported, "unchanged": unchanged},
-        f"Imported {imported:,} labels; {unchanged:,} changed nothing.",
+    result = target.import_answers(
+        {name: labels for name, (labels, _) in found.items()},
+        confidence={name: sure for name, (_, sure) in found.items()},
     )
+    show(result.model_dump(), f"Imported {result.imported:,} labels; {result.unchanged:,} changed nothing.")
 
 
 COMMANDS = [import_answers]

@@ -184,14 +184,23 @@ class Queue:
         confidence: Mapping[Any, float] | None = None,
     ) -> ImportResult:
         """Known labels by item id, or an annotator's answers. Each 100,000 are stored whole or not at all."""
-        sure = {str(item): float(value) for item, value in ([] if confidence is None else confidence.items())}
+        return self.import_answers({annotator: labels}, confidence={annotator: confidence})
+
+    def import_answers(
+        self,
+        answers: Mapping[Any, Mapping[Any, Any]],
+        *,
+        confidence: Mapping[Any, Mapping[Any, float] | None] | None = None,
+    ) -> ImportResult:
+        """As `import_labels`, for several annotators at once: by name, and then by item id."""
         rows = (
-            given(item=str(item), label=_name(item, label), confidence=sure.get(str(item)))
-            for item, label in labels.items()
+            row
+            for name, labels in answers.items()
+            for row in _import_rows(name, labels, (confidence or {}).get(name))
         )
         total = ImportResult(imported=0, unchanged=0)
         while batch := list(islice(rows, MAX_IMPORT)):
-            result = self._post(ImportResult, "imports", labels=batch, annotator=annotator)
+            result = self._post(ImportResult, "imports", labels=batch)
             total.imported += result.imported
             total.unchanged += result.unchanged
         return total
@@ -345,6 +354,15 @@ class Turn:
             self.item.id, self._revision, label, self._annotator, next=True, confidence=confidence
         )
         self._revision = self.receipt.revision
+
+
+def _import_rows(
+    annotator: object, labels: Mapping[Any, Any], confidence: Mapping[Any, float] | None
+) -> Iterator[dict[str, Any]]:
+    sure = {str(item): float(value) for item, value in ([] if confidence is None else confidence.items())}
+    name = None if annotator is None else str(annotator)
+    for item, label in labels.items():
+        yield given(item=str(item), label=_name(item, label), confidence=sure.get(str(item)), annotator=name)
 
 
 def _verdict(item: str, label: object) -> dict[str, Any]:

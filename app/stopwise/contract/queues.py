@@ -122,7 +122,8 @@ class QueueStatus(Figures):
     """Free labels, from the data set's label column or imported later, that no answer overrides."""
     rows: dict[Source, int] | None
     """The export's rows by `source`, duplicates included, as of the serving model."""
-    unnameable: int
+    unnameable: int | None
+    """Where people vote, an annotator gets null, and empty `class_counts` and `per_class`."""
     leased: int
     skipped: int
     """Skipped items that are waiting for another annotator."""
@@ -177,6 +178,8 @@ class KnownLabel(Request):
     label: Text
     confidence: Probability | None = None
     """How sure the annotator was."""
+    annotator: Text | None = None
+    """Whose answer it is, in place of the import's `annotator`."""
 
 
 class LabelImport(Request):

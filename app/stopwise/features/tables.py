@@ -38,8 +38,8 @@ _TYPED = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 """Undoes a word processor's quotes and dashes."""
 _LEARNED = get_args(Learned)
 _NO_FEATURES = (
-    "No column can be learned from, so there is no model for new items. The machine's answers can still be "
-    "audited or certified."
+    "No column can be learned from, so there is no model for new items. People's answers can still be "
+    "combined, and a machine's audited or certified."
 )
 
 
@@ -63,7 +63,8 @@ def prepare_table(path: Path, filename: str, options: ReadOptions, context: Cont
     columns, specs = _fit_columns(columns, len(table), options)
     # In order of name, so that the same table gives the same features however its columns are ordered.
     learned = sorted((column for column in columns if column.name in specs), key=_name_order)
-    if not learned and not suggestions:
+    is_list = all(chosen.get(column.name) in ("id", "ignored") for column in columns)
+    if not (learned or suggestions or is_list):
         found = ", ".join(f"{quote(column.name)} ({column.kind})" for column in columns[:20])
         detail = f"No column can be learned from: {found}. To insist on one, name it in number_columns, "
         detail += "category_columns or text_column. It must have two different values."

@@ -148,11 +148,13 @@ def import_answers(
     state, fresh, sure = dispatcher.state, {}, dict[int, float]()
     names = {label: state.current_name(label) for label in dict.fromkeys(labels.values())}
     added = new_classes(state.spec, names.values())
-    for row, label in labels.items():
-        own = state.answers.of(item := state.item_of(row), name)
-        said = (names[label], confidence.get(row))
-        if not own or (own.role == "imported" and (own.label, own.confidence) != said):
-            fresh[item] = names[label]
+    # Of their answers to identical rows, the last stands.
+    for item, row in {state.item_of(row): row for row in labels}.items():
+        own, label = state.answers.of(item, name), names[labels[row]]
+        if not own or (
+            own.role == "imported" and (own.label, own.confidence) != (label, confidence.get(row))
+        ):
+            fresh[item] = label
             sure |= {item: confidence[row]} if row in confidence else {}
     if fresh:
         _add_classes(dispatcher, added, now)

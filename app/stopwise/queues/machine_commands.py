@@ -60,6 +60,8 @@ def answer(dispatcher: Dispatcher, given: MachineAnswered) -> bool:
         if earlier == label:
             return False
         raise Conflict("already_answered", "A machine answers an item once. An import replaces its answers.")
+    if given.item not in machine.held and state.spec.annotator(name).excluded:
+        raise Conflict("excluded", f"This queue takes no more answers from {name!r}. An admin can undo that.")
     if given.item not in machine.held and not _has_budget(state, name, given.at):
         raise Conflict("over_budget", f"The budget of {state.spec.budget} labels is used up. Raise it.")
     dispatcher.record(replace(given, label=label))

@@ -32,13 +32,13 @@ def annotator_of(caller: Caller, claimed: str | None) -> Annotator:
     if caller.role == "annotator":
         if claimed not in (None, caller.name):
             raise Forbidden("wrong_annotator", f"This token labels as {caller.name!r}. Leave annotator out.")
-        return Annotator(caller.name, may_review=caller.reviewer, sees_prices=False)
+        return Annotator(caller.name, may_review=caller.reviewer, sees_all=False)
     if claimed is None:
         raise InvalidInput("invalid_request", "annotator: Field required.")
     return Annotator(claimed)
 
 
-def sees_prices(request: Request) -> bool:
+def sees_all(request: Request) -> bool:
     return caller_of(request, "annotator", "viewer").role != "annotator"
 
 

@@ -50,7 +50,7 @@ class Waiting(shapes.Wait):
 class Annotator:
     name: str
     may_review: bool = True
-    sees_prices: bool = True
+    sees_all: bool = True
     slot: int = 0
 
     def is_machine(self, dispatcher: Dispatcher) -> bool:
@@ -191,7 +191,7 @@ def _next(session: QueueSession, dispatcher: Dispatcher, annotator: Annotator) -
             cause = _lack_of_people(dispatcher) if reason == "needs_others" else ""
             return _wait(session, reason, dispatcher.lag, cause)
         case Stop(reason, only_you):
-            stop = status.stop(dispatcher, reason, sees_prices=annotator.sees_prices)
+            stop = status.stop(dispatcher, reason, sees_all=annotator.sees_all)
             return stop.model_copy(update={"detail": _THANKS, "only_you": True}) if only_you else stop
 
 
@@ -211,7 +211,7 @@ def _next_of_machine(session: QueueSession, dispatcher: Dispatcher, machine: Ann
         case Wait(reason):
             return _wait(session, reason, dispatcher.lag)
         case Stop(reason):
-            stop = status.stop(dispatcher, reason, sees_prices=machine.sees_prices)
+            stop = status.stop(dispatcher, reason, sees_all=machine.sees_all)
             stop.detail = machines.why_stopped(dispatcher.state, machine.name, reason) or stop.detail
             return stop
 

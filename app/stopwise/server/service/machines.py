@@ -1,20 +1,16 @@
 """What requests do with machines' answers, apart from the labelling loop."""
 
-import time
 from datetime import UTC, datetime
 from statistics import fmean
 
 import numpy as np
 
 from stopwise.contract.figures import Interval
-from stopwise.contract.queues import ImportResult, LabelImport, Spent, StopReason
+from stopwise.contract.queues import Spent, StopReason
 from stopwise.contract.results import Annotator, Stopped
-from stopwise.errors import InvalidInput
-from stopwise.queues import machine_commands
 from stopwise.queues.dispatch import Dispatcher
 from stopwise.queues.machines import SKIPPED, UNNAMEABLE
 from stopwise.queues.state import QueueState
-from stopwise.server.service.session import QueueSession
 
 _EXCLUDED = "This machine is excluded, so its answers are not used."
 _WHY: dict[StopReason, str] = {
@@ -22,26 +18,6 @@ _WHY: dict[StopReason, str] = {
     "pool_exhausted": "This machine has been asked about every item.",
     "budget": "The rest of the budget is kept for people. Raise it to go on.",
 }
-
-
-def import_answers(session: QueueSession, machine: str, request: LabelImport) -> ImportResult:
-    labels: dict[int, str] = {}
-    confidence: dict[int, float] = {}
-    for place, known in enumerate(request.labels):
-        try:
-            row = session.find(known.item)
-            if labels.setdefault(row, known.label) != known.label:
-                raise InvalidInput("conflicting_labels", "This item has two labels.")
-        except InvalidInput as error:
-            raise InvalidInput(error.code, f"labels.{place}: {error}") from None
-        if known.confidence is not None:
-            confidence[row] = known.confidence
-    imported = session.write(
-        lambda dispatcher: machine_commands.import_answers(
-            dispatcher, machine, labels, confidence, time.time()
-        )
-    )
-    return ImportResult(imported=imported, unchanged=len(request.labels) - imported)
 
 
 def records(dispatcher: Dispatcher) -> list[Annotator]:

@@ -4,7 +4,7 @@ import time
 from uuid import uuid4
 
 from stopwise.contract.goals import changed_goal
-from stopwise.contract.queues import ImportResult, LabelImport, QueueChange
+from stopwise.contract.queues import QueueChange
 from stopwise.contract.spec import QueueSpec
 from stopwise.core import methods
 from stopwise.errors import Conflict, InvalidInput
@@ -13,8 +13,7 @@ from stopwise.queues import commands
 from stopwise.queues.classes import check_descriptions
 from stopwise.queues.dispatch import Dispatcher
 from stopwise.queues.events import Changed
-from stopwise.queues.machine_commands import is_machine
-from stopwise.server.service import known_labels, machines
+from stopwise.server.service import known_labels
 from stopwise.server.service.datasets import require_ready
 from stopwise.server.service.session import QueueSession
 from stopwise.server.store import log, queues
@@ -74,32 +73,6 @@ def change(session: QueueSession, wanted: QueueChange) -> None:
             commands.pause(dispatcher, wanted.paused, time.time())
 
     session.write(command)
-
-
-def import_labels(session: QueueSession, request: LabelImport) -> ImportResult:
-    if request.annotator and session.read(lambda each: is_machine(each.state.spec, str(request.annotator))):
-        return machines.import_answers(session, request.annotator, request)
-    labels: dict[int, str] = {}
-    confidence: dict[int, float] = {}
-    shared: dict[int, str] = {}
-    for row, known in enumerate(request.labels):
-        try:
-            position = session.find(known.item)
-            labels[position] = known.label
-            if known.confidence is not None:
-                confidence[position] = known.confidence
-            if shared.setdefault(int(session.items.duplicates[position]), known.label) != known.label:
-                raise InvalidInput("conflicting_labels", "This item, or one identical to it, has two labels.")
-        except InvalidInput as error:
-            raise InvalidInput(error.code, f"labels.{row}: {error}") from None
-
-    def command(dispatcher: Dispatcher) -> int:
-        if request.annotator is None:
-            return commands.import_labels(dispatcher, labels, time.time())
-        return commands.import_answers(dispatcher, request.annotator, labels, confidence, time.time())
-
-    imported = session.write(command)
-    return ImportResult(imported=imported, unchanged=len(request.labels) - imported)
 
 
 def remove(session: QueueSession) -> None:

@@ -15,6 +15,7 @@ from stopwise.queues.dispatch import Dispatcher
 from stopwise.queues.guarantees import AuditRecord
 from stopwise.queues.machines import Machine
 from stopwise.queues.results import CurvePoint
+from stopwise.queues.state import QueueState
 from stopwise.server.service import forecast
 from stopwise.server.service.session import QueueSession
 from stopwise.server.service.sessions import Sessions
@@ -48,28 +49,24 @@ class Health:
             return cls(job_queue.has_live_worker(connection), job_queue.errors(connection))
 
 
-def of(session: QueueSession, *, sees_prices: bool = True) -> shapes.QueueStatus:
+def of(session: QueueSession, *, sees_all: bool = True) -> shapes.QueueStatus:
     health = Health.of(session.app)
-    return session.read(lambda dispatcher: _status(session, dispatcher, health, sees_prices))
+    return session.read(lambda dispatcher: _status(session, dispatcher, health, sees_all))
 
 
-def of_all(
-    sessions: Sessions, only: str | None = None, *, sees_prices: bool = True
-) -> list[shapes.QueueStatus]:
+def of_all(sessions: Sessions, only: str | None = None, *, sees_all: bool = True) -> list[shapes.QueueStatus]:
     health, found = Health.of(sessions.app), []
     for session, latest in sessions.each(only):
         with suppress(QueueGone):
-            found.append(
-                session.read(partial(_status, session, health=health, sees_prices=sees_prices), latest)
-            )
+            found.append(session.read(partial(_status, session, health=health, sees_all=sees_all), latest))
     return found
 
 
-def stop(dispatcher: Dispatcher, reason: StopReason, *, sees_prices: bool = True) -> shapes.Stop:
+def stop(dispatcher: Dispatcher, reason: StopReason, *, sees_all: bool = True) -> shapes.Stop:
     counts = dispatcher.state.class_counts()
     unseen = [name for name in dispatcher.state.spec.classes if not counts[name]]
     warning = f" No label has shown: {', '.join(unseen[:10])}." if unseen and reason != "paused" else ""
-    figures = _figures(dispatcher, sees_prices)
+    figures = _figures(dispatcher, sees_all)
     why = _WHY[reason]
     if isinstance(goal := dispatcher.state.spec.goal, FindGoal):
         why, warning = _WHY_SEARCH.get(reason, why), f" Found: {figures['found']:,} of {goal.name!r}."
@@ -77,42 +74,48 @@ def stop(dispatcher: Dispatcher, reason: StopReason, *, sees_prices: bool = True
 
 
 def _status(
-    session: QueueSession, dispatcher: Dispatcher, health: Health, sees_prices: bool
+    session: QueueSession, dispatcher: Dispatcher, health: Health, sees_all: bool
 ) -> shapes.QueueStatus:
     state, spec, now = dispatcher.state, dispatcher.state.spec, time.time()
     stopped, known, plan = dispatcher.stop(now), state.known.counts(state.labels), dispatcher.plan
+    sees_labels = _sees_labels(state, sees_all)
     return shapes.QueueStatus(
         name=session.name,
         dataset=spec.dataset,
         kind=session.manifest.kind,
         items=state.known.size,
         status="paused" if state.paused else "stopped" if stopped else "open",
-        stop=stop(dispatcher, stopped.reason, sees_prices=sees_prices) if stopped else None,
+        stop=stop(dispatcher, stopped.reason, sees_all=sees_all) if stopped else None,
         forecast=forecast.labels_to_go(dispatcher, session.manifest.distinct),
         certification=goal_of(spec).certification(dispatcher),
         has_audit=state.audit is not None,
         audit=_progress(state.audit) if state.audit else None,
         classes=spec.classes,
-        class_counts={name: state.answers.counts[name] + known[name] for name in spec.classes},
+        class_counts={name: state.answers.counts[name] + known[name] for name in spec.classes if sees_labels},
         imported=known.total(),
         rows=plan.sources if plan else None,
-        unnameable=state.answers.counts[None],
+        unnameable=state.answers.counts[None] if sees_labels else None,
         leased=len(state.leases.all(now)),
         skipped=sum(map(bool, state.leases.pending.values())),
         awaiting_others=len(state.short),
         trained_on=plan.trained_on if plan else 0,
         fresh=dispatcher.is_fresh,
         workers=shapes.Workers(alive=health.alive, error=health.errors.get(session.id)),
-        settings=spec if sees_prices else spec.changed({"gamma": None, "prices": None, "annotators": {}}),
-        **_figures(dispatcher, sees_prices),
+        settings=spec if sees_all else spec.changed({"gamma": None, "prices": None, "annotators": {}}),
+        **_figures(dispatcher, sees_all),
     )
+
+
+def _sees_labels(state: QueueState, sees_all: bool) -> bool:
+    """Where people vote, a count by class would give away what another has just said of the same item."""
+    return sees_all or not state.takes_votes
 
 
 def _progress(audit: AuditRecord) -> shapes.AuditProgress:
     return shapes.AuditProgress(labels=len(audit.sample.predictions), answered=audit.answered)
 
 
-def _figures(dispatcher: Dispatcher, sees_prices: bool) -> dict[str, Any]:
+def _figures(dispatcher: Dispatcher, sees_all: bool) -> dict[str, Any]:
     state, spec = dispatcher.state, dispatcher.state.spec
     outlook = dispatcher.assessment.outlook if dispatcher.assessment else None
     goal = goal_of(spec)
@@ -122,12 +125,12 @@ def _figures(dispatcher: Dispatcher, sees_prices: bool) -> dict[str, Any]:
         "labels": len(state.labels),
         "lag": dispatcher.lag,
         "expected_error": forecast.interval(outlook.now if outlook else CurvePoint(0, blind, 0, 1)),
-        "per_class": goal.per_class(dispatcher),
+        "per_class": goal.per_class(dispatcher) if _sees_labels(state, sees_all) else [],
         "found": finds and finds.found,
         "remaining": finds and finds.remaining,
         "unseen_share": outlook.unseen_share if outlook else None,
     }
-    if not sees_prices:
+    if not sees_all:
         return figures | {
             "gamma": None,
             "gain": None,

@@ -23,10 +23,10 @@ from stopwise.server.api.access import (
     Patience,
     caller_of,
     runtime_of,
-    sees_prices,
+    sees_all,
 )
 from stopwise.server.api.routes.datasets import settled
-from stopwise.server.service import queues, status
+from stopwise.server.service import imports, queues, status
 
 router = APIRouter(prefix="/v1/queues", tags=["queues"])
 
@@ -50,7 +50,7 @@ async def create_queue(runtime: Admin, queue: PathName, spec: QueueSpec, respons
 def list_queues(request: Request, runtime: Anyone) -> QueueList:
     """The status of every queue that the token may see."""
     only = caller_of(request, "annotator", "viewer").queue
-    return QueueList(queues=status.of_all(runtime.sessions, only, sees_prices=sees_prices(request)))
+    return QueueList(queues=status.of_all(runtime.sessions, only, sees_all=sees_all(request)))
 
 
 @router.get("/{queue}")
@@ -59,7 +59,7 @@ async def get_queue(request: Request, session: AnyQueue, wait: Patience = 0) -> 
     runtime = runtime_of(request)
     if wait:
         await runtime.fresh(session, wait)
-    return await runtime.run(status.of, session, sees_prices=sees_prices(request))
+    return await runtime.run(status.of, session, sees_all=sees_all(request))
 
 
 @router.patch("/{queue}")
@@ -79,7 +79,7 @@ def delete_queue(runtime: Admin, session: AdminQueue) -> None:
 @router.post("/{queue}/imports")
 def import_labels(session: AdminQueue, labels: LabelImport) -> ImportResult:
     """Add labels that are already known. They are free, only train, and never replace a human answer."""
-    return queues.import_labels(session, labels)
+    return imports.import_labels(session, labels)
 
 
 @router.post("/{queue}/classes")
@@ -90,7 +90,7 @@ def add_class(request: Request, session: AnnotatorQueue, new: NewClass) -> Queue
     session.write(
         lambda dispatcher: commands.declare_class(dispatcher, new.name, time.time(), force=new.force)
     )
-    return status.of(session, sees_prices=sees_prices(request))
+    return status.of(session, sees_all=sees_all(request))
 
 
 @router.post("/{queue}/merges")
