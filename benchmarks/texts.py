@@ -26,6 +26,8 @@ SEEDS = range(4)
 
 def stops(pool, seed):
     """The labels paid for and the test error, at each gamma."""
+    # With numbers for names, so that only the features differ.
+    pool = replace(pool, known_names=list(map(str, range(len(pool.known_names)))))
     spec = QueueSpec(dataset="texts", classes=list(pool.known_names), stopping="never", seed=seed)
     record = Record.of(watched(Task.split(pool, seed), spec))
     paid = [stop.paid for stop in scoring.stops(record, "auto", shipped(), GAMMAS)]

@@ -116,3 +116,9 @@ def test_bad_settings_are_named(http, new_queue):
     assert "confidence" in problem(queue.answer(queue.next(), confidence=1.5), 422, "invalid_request")
     assert queue.status()["settings"]["annotators"] == {}
     assert http.get(f"{queue.path}/export?answers=true&format=csv").text.startswith("id,annotator,")
+
+
+def test_someone_who_shares_no_item_is_given_no_accuracy(new_queue):
+    queue = new_queue()
+    queue.label(8)
+    assert queue.get("annotators")["annotators"][0]["accuracy"] is None

@@ -110,7 +110,7 @@ class Annotator(Reply):
     model_agreement: float | None
     """The share of answers that equal what the model predicted before it saw them."""
     accuracy: Interval | None
-    """On the items that they answered, judged by others' answers and by the model."""
+    """On the items that they answered, by others' answers and the model. None until they share one."""
     spent: Spent
     stopped: Stopped | None
     last_seen: datetime | None

@@ -48,7 +48,8 @@ class _Records:
         for name, activity in sorted(self.activity.items()):
             stats, settings = all_stats[name], spec.annotator(name)
             paid, cost, money = self.spend.get(name, (0, 0, 0 if spec.prices else None))
-            skill = skills.get(name) if stats.labels + stats.reviews else None
+            # Where nobody overlaps, their mistakes cannot be told from the model's.
+            skill = skills.get(name) if stats.upheld or stats.reviews or self.stops[name] else None
             found.append(
                 Annotator(
                     name=name,
