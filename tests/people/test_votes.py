@@ -163,3 +163,10 @@ def test_a_certificate_rests_on_majorities(desk, goal):
     assert [queue.labels()[item] for item in references] == [queue.truth[item] for item in references]
     assert "majority of 3" in queue.state.certificate.reference
     assert len(queue.state.certificates) == 1
+
+
+def test_a_trusted_person_shares_no_item(desk):
+    queue = desk(answers_per_item=3, annotators={"doc": {"trusted": True}, "prof": {"trusted": True}})
+    doc, ann, prof, bob = (queue.next(name).item for name in ("doc", "ann", "prof", "bob"))
+    assert len({doc, ann, prof}) == 3
+    assert bob == ann

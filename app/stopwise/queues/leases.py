@@ -20,8 +20,9 @@ class Leases:
         """Items that were handed out and lack an answer, with who skipped them. Skips go to the end."""
         self.owed: set[int] = set()
         """Those that even a stopped queue asks about: an answer was undone, or more people must answer."""
-        self._shared: dict[int, dict[str, Leased]] = {}
-        """The older leases of items that several people hold."""
+        self._holders: dict[int, list[str]] = {}
+        self._leases: dict[tuple[int, str], Leased] = {}
+        """By item and annotator, oldest first. Flat, since every request goes through them all."""
         self._since: dict[tuple[int, str], float] = {}
 
     def live(self, now: float) -> dict[int, Leased]:
@@ -30,13 +31,10 @@ class Leases:
 
     def all(self, now: float = -1) -> list[Leased]:
         """Those that last beyond `now`."""
-        older = [lease for leases in self._shared.values() for lease in leases.values()]
-        return [lease for lease in (*older, *self.held.values()) if lease.expires_at > now]
+        return [lease for lease in self._leases.values() if lease.expires_at > now]
 
     def of(self, item: int, annotator: str) -> Leased | None:
-        if self.holder(item) == annotator:
-            return self.held[item]
-        return self._shared[item].get(annotator) if item in self._shared else None
+        return self._leases.get((item, annotator))
 
     def holder(self, item: int) -> str | None:
         return lease.annotator if (lease := self.held.get(item)) else None
@@ -48,11 +46,10 @@ class Leases:
         item, key = lease.item, (lease.item, lease.annotator)
         # A renewal does not restart the clock.
         since = self._since.get(key, lease.at)
-        if item in self._shared or self.holder(item) != lease.annotator:
+        if self._holders.get(item) != [lease.annotator]:
             self.release(item, lease.annotator if beside_others else None)
-            if other := self.held.get(item):
-                self._shared.setdefault(item, {})[other.annotator] = other
-        self.held[item], self._since[key] = lease, since
+            self._holders.setdefault(item, []).append(lease.annotator)
+        self.held[item], self._leases[key], self._since[key] = lease, lease, since
         self.open(item)
 
     def open(self, item: int) -> None:
@@ -62,16 +59,14 @@ class Leases:
         """By default from all who hold it."""
         if item not in self.held:
             return
-        newest = self.held[item]
-        leases = self._shared.pop(item, {}) | {newest.annotator: newest}
-        for name in [name for name in leases if annotator in (None, name)]:
-            del leases[name], self._since[item, name]
-        if not leases:
-            del self.held[item]
-            return
-        self.held[item] = leases.popitem()[1]
-        if leases:
-            self._shared[item] = leases
+        holders = self._holders[item]
+        for name in [name for name in holders if annotator in (None, name)]:
+            holders.remove(name)
+            del self._leases[item, name], self._since[item, name]
+        if holders:
+            self.held[item] = self._leases[item, holders[-1]]
+        else:
+            del self.held[item], self._holders[item]
 
     def skip(self, skip: Skipped) -> None:
         skips = self.pending.pop(skip.item, {})

@@ -37,23 +37,33 @@ def gain_per_label(state: QueueState, assessment: Assessment | None) -> float | 
 
 def vacancies(state: QueueState, annotator: str, live: list[Leased]) -> Iterator[int]:
     """The items that are asked about, have room for another person, and lack this one's answer."""
-    holders, panel = Counter([lease.item for lease in live]), state.answers.panel
+    holders, panel = _seats_taken(state, live), state.answers.panel
     answered: Container[int] = state.answers.by_annotator.get(annotator, ())
     # With many people nearly every item is full, which is quick to tell unless it depends on an audit.
     most = 1 if panel.is_auto and not (panel.is_strict or state.audit) else panel.size
+    shares = annotator not in panel.trusted
     for item in state.leases.pending:
         held = holders.get(item, 0)
-        has_room = not held or (held < state.short.get(item, most) and held < state.wanted(item))
+        has_room = not held or (shares and held < state.short.get(item, most) and held < state.wanted(item))
         if has_room and not (item in answered and state.has_voted(item, annotator)):
             yield item
 
 
 def awaits_others(state: QueueState, annotator: str, live: list[Leased]) -> bool:
     """Whether an item that they have answered needs more people than are working on it."""
-    holders = Counter(lease.item for lease in live)
+    holders = _seats_taken(state, live)
     return any(
         state.has_voted(item, annotator) and holders[item] < more for item, more in state.short.items()
     )
+
+
+def _seats_taken(state: QueueState, live: list[Leased]) -> Counter[int]:
+    """By item. A trusted person takes them all, since any answer beside theirs would be paid for in vain."""
+    taken, panel = Counter([lease.item for lease in live]), state.answers.panel
+    for lease in live if panel.trusted else ():
+        if lease.annotator in panel.trusted:
+            taken[lease.item] = panel.size
+    return taken
 
 
 def has_work_left(state: QueueState, assessment: Assessment | None, annotator: str | None) -> bool:

@@ -200,7 +200,8 @@ def _lack_of_people(dispatcher: Dispatcher) -> str:
     working = len(state.people.present.intersection(state.people.active))
     return (
         f"An item takes up to {state.answers.panel.size} people, and {working} can answer so far. "
-        "An admin can invite more, lower answers_per_item, or mark someone as trusted."
+        "An admin can settle those items, invite more people, lower answers_per_item, "
+        "or mark someone as trusted."
     )
 
 
