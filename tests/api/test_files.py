@@ -39,7 +39,7 @@ def test_an_export_joins_on_the_files_own_columns(http):
 
     def cells(**params):
         reply = http.get(f"{queue.path}/export", params={"format": "csv", "columns": True} | params)
-        return [",".join(row[4:]) for row in csv.reader(io.StringIO(reply.text))][1:]
+        return [",".join(row[4:-1]) for row in csv.reader(io.StringIO(reply.text))][1:]
 
     assert cells(escape=False) == rows
     assert cells() == [row.replace("@", "'@") for row in rows]

@@ -59,6 +59,7 @@ MAY_CALL = {
     f"GET {Q}/review": VIEWER,
     f"GET {Q}/explanation": VIEWER,
     f"GET {Q}/annotators": VIEWER,
+    f"GET {Q}/disagreements": VIEWER,
     f"GET {Q}/export": VIEWER,
     f"GET {Q}/model": VIEWER,
     f"POST {Q}/predict": VIEWER,

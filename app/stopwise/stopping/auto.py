@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
 from stopwise.core import methods
 from stopwise.core.learning import Training
@@ -123,7 +124,10 @@ class Auto(StopRule):
             rate *= (before / middle) ** _DECAY
             more.append(more[-1] + step)
             drops.append(min(drops[-1] + rate * step, _MOST_DROP * error))
-        return np.array(more), np.array(drops)
+        # Returns never rise, so that a budget cuts the cost curve on its way down.
+        steps = np.diff(more)
+        rates = isotonic_regression(np.diff(drops) / steps, weights=steps, increasing=False).x
+        return np.array(more), np.append(0, (rates * steps).cumsum())
 
     def _gains(self, forecast: Forecast, tally: Tally) -> Floats:
         assert self._belief
