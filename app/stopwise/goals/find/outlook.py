@@ -14,8 +14,8 @@ from stopwise.queues.state import QueueState
 from stopwise.queues.versions import Input
 
 _DEPTHS = 14
-_TO_GO_SPREAD = 2.0
-"""Nine stops in ten come within this factor of the labels that are expected in all."""
+_TO_GO_SPREAD = (1 / 8, 2)
+"""About nine stops in ten come between these multiples of the labels that are expected in all."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Forecast:
             likely = self.best_depth(miss_cost)
             low, high = (
                 int(np.clip((self.read + likely) * factor - self.read, min(likely, 1), self.unread))
-                for factor in (1 / _TO_GO_SPREAD, _TO_GO_SPREAD)
+                for factor in _TO_GO_SPREAD
             )
             to_go = likely, low, high
         gain, remaining = float(self.finds[best] / size), self.remaining.tolist()
