@@ -46,6 +46,29 @@ def test_an_admin_settles_prices_and_excludes_by_keyboard(visit, http):
     expect(excluded.locator(".stage")).to_be_visible()
 
 
+def test_disagreements_and_an_audit_keep_up_with_each_answer(visit, http):
+    queue, _ = disputed(http, 2, budget=9)
+    page = visit(f"/queues/{queue.name}")
+    rows = page.locator(".suspects > li")
+    expect(rows).to_have_count(1)
+    for name, label in [("amy", "a"), ("bob", "a"), ("cy", "b")]:
+        ok(queue.answer(queue.next(name), name, label=label, next=False))
+    expect(rows).to_have_count(2)
+    sure = [f"{round(100 * each['confidence'], 1):g}% sure" for each in queue.get("disagreements")["items"]]
+    for text in sure:
+        expect(page.locator(".suspects")).to_contain_text(text)
+    button(rows.last, "b").click()
+    expect(rows.last).to_contain_text("Counted as bSettled as b")
+    button(rows.first, "a").click()  # With labels of both classes there is a forecast.
+    expect(page.get_by_text("There is none to settle.")).to_be_visible()
+
+    ok(http.post(f"{queue.path}/audit", json={"labels": 4}))
+    expect(figure(page, "Labels to go")).to_have_text("Labels to go12with 4 items left to audit")
+    ok(queue.answer(queue.next("amy"), "amy", next=False))
+    expect(figure(page, "Labels to go")).to_have_text("Labels to go11with 4 items left to audit")
+    expect(page.locator(".summary")).to_contain_text("0 of 4 random items have all their answers.")
+
+
 def test_instructions_can_be_read_during_a_wait_and_follow_an_edit(visit, new_queue):
     queue = new_queue(answers_per_item=2, budget=2, instructions="Be <b>exact</b>.\nThen rest.")
     page = visit(token=invitation(queue, "amy"), device=PHONE)

@@ -5,6 +5,7 @@ import { h } from "../lib/dom.js";
 import { counted, money } from "../lib/format.js";
 import { agrees } from "../lib/forms.js";
 import { labelPrice } from "./prices.js";
+import { isDoubleChecked } from "./status.js";
 
 /** The guarantee that a queue has or is earning, with the labels that it took. Null if there is none. */
 export function standing({ audit, certification, labels }) {
@@ -31,7 +32,8 @@ function warning(queue, change) {
   const { kind, labels, isFinished } = stake;
   const price = labelPrice(queue);
   const cause = change === "reopening" ? "If the queue goes on, its next label" : "This";
-  const took = counted(labels, "label") + (price ? `, or ${money(labels * price)} at today's price` : "");
+  const unit = isDoubleChecked(queue) ? "double-checked label" : "label";
+  const took = counted(labels, unit) + (price ? `, or ${money(labels * price)} at today's price` : "");
   const cost =
     kind === "certificate" && ["answer", "correction", "goal"].includes(change)
       ? "A new one follows, at once or after some more labels."

@@ -42,9 +42,17 @@ export const isDemo = ({ dataset, items }) => /^demo(-\d+)?$/.test(dataset) && i
 
 export const statusPill = ({ status }) => h("span.pill", { class: status }, PILLS[status]);
 
-/** Null where the queue cannot tell. */
+export const isDoubleChecked = ({ settings }) => settings.answers_per_item !== 1;
+export const itemsToAudit = ({ audit }) => audit.labels - audit.answered;
+
+export function auditProgress(queue, { answered, labels }) {
+  const done = isDoubleChecked(queue) ? "all their answers" : "an answer";
+  return `${count(answered)} of ${counted(labels, "random item")} have ${done}.`;
+}
+
+/** Counts answers, of which an item may take several. Null where the queue cannot tell. */
 export function labelsToGo(queue) {
-  if (isAuditing(queue)) return queue.audit.labels - queue.audit.answered;
+  if (isAuditing(queue) && !isDoubleChecked(queue)) return itemsToAudit(queue);
   return queue.certification?.labels_to_go ?? queue.forecast?.labels ?? null;
 }
 
@@ -60,7 +68,7 @@ export function outlook(queue) {
   if (queue.workers.error) return "A job has failed";
   const more = labelsToGo(queue);
   const { budget } = queue.settings;
-  if (isAuditing(queue)) return `Auditing: ${counted(more, "label")} to go`;
+  if (isAuditing(queue)) return `Auditing: ${counted(itemsToAudit(queue), "item")} to go`;
   if (more === null && budget !== null) return `A budget of ${counted(budget, "label")}`;
   if (more === null) return `${count(queue.labels)} of ${counted(queue.items, "item")} labelled`;
   return more ? `About ${counted(more, "label")} to go` : "Close to the stop";
@@ -74,13 +82,8 @@ export function costWriter({ settings: { prices } }) {
 /** A title and a sentence on whether to go on, and why. */
 export function verdict(queue, stop = queue.stop) {
   if (stop) return { title: stopTitle(queue, stop), detail: whyStopped(queue, stop) };
-  if (isAuditing(queue)) {
-    const { answered, labels } = queue.audit;
-    return {
-      title: "The model is being audited",
-      detail: `${count(answered)} of ${counted(labels, "random item")} have an answer.`,
-    };
-  }
+  if (isAuditing(queue))
+    return { title: "The model is being audited", detail: auditProgress(queue, queue.audit) };
   if (queue.certification) {
     const { phase } = queue.certification;
     return { title: "Keep labelling", detail: (isSearch(queue) && SEARCH_PHASES[phase]) || PHASES[phase] };
@@ -102,7 +105,8 @@ function whyStopped(queue, { reason, gain, detail, only_you }) {
     case "not_worth_it": {
       if (isSearch(queue))
         return `Another find is expected to take more than ${exact(goal.miss_cost)} labels, which is what one is worth.`;
-      if (!gain || gain.expected >= gain.price)
+      // The gain was estimated before any audit, and the charts follow the audit.
+      if (!gain || queue.audit || gain.expected >= gain.price)
         return "More labels are expected to cost more than they would save.";
       const refusals = Math.round(gain.refusals);
       const wasted = refusals ? `, with about ${counted(refusals, "unnameable item")} on the way,` : "";

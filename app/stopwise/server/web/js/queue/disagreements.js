@@ -2,7 +2,7 @@
 
 import { get, queuePath } from "../lib/api.js";
 import { h, update } from "../lib/dom.js";
-import { count, counted, percent } from "../lib/format.js";
+import { counted, percent } from "../lib/format.js";
 import { ownName } from "../lib/session.js";
 import { button, cardHead, quoted } from "../lib/widgets.js";
 import { itemGlimpse, labelName } from "../parts/item.js";
@@ -22,8 +22,17 @@ export function disagreementsPanel(page) {
   async function look(isAfresh) {
     const found = await get(queuePath(page.name, "/disagreements"), { query: { limit: LISTED } });
     total = found.total;
-    if (isAfresh || !listed.length) listed = found.items;
+    if (isAfresh) listed = [];
+    found.items.forEach(takeIn);
     draw();
+  }
+
+  /** A new one joins the end. A listed one keeps its place and buttons, and takes the latest estimate. */
+  function takeIn(dispute) {
+    const { item, revision, label, confidence } = dispute;
+    const known = listed.find((each) => each.item.id === item.id);
+    if (!known && listed.length < LISTED) listed.push(dispute);
+    if (known?.revision === revision) Object.assign(known, { label, confidence });
   }
 
   async function settle(dispute, label) {
@@ -52,10 +61,11 @@ export function disagreementsPanel(page) {
     const sides = [...Map.groupBy(answers, (given) => given.label)];
     const votes = sides.map(([name, given], at) => [
       at ? " · " : "",
-      h("span.tag", { class: name === label && "learned" }, labelName(name)),
+      h("span.tag", { class: name === (settled ?? dispute).label && "learned" }, labelName(name)),
       " by ",
       given.map(({ annotator }, place) => [place ? ", " : "", quoted(annotator)]),
     ]);
+    const sure = `, ${confidence > 0.99 ? "over 99%" : percent(confidence)} sure`;
     const actions = settled
       ? [
           h("span.soft", { role: "status" }, "Settled as ", labelName(settled.label)),
@@ -74,12 +84,7 @@ export function disagreementsPanel(page) {
       h(
         "div",
         h("p", votes),
-        h(
-          "small.clip",
-          "Counted as ",
-          labelName(label),
-          `, ${confidence > 0.99 ? "over 99%" : percent(confidence)} sure`,
-        ),
+        h("small.clip", "Counted as ", settled ? labelName(settled.label) : [labelName(label), sure]),
       ),
       page.me.role === "admin" && h("div.row", actions),
     );
@@ -87,13 +92,14 @@ export function disagreementsPanel(page) {
 
   function draw() {
     element.hidden = !listed.length && queue.settings.answers_per_item === 1;
-    const shown = total > LISTED ? `These ${count(LISTED)} were the least sure.` : "The least sure is first.";
+    const hasMore = total > listed.filter(({ settled }) => !settled).length;
+    const more = hasMore ? " Look again to list the least sure." : "";
     update(
       element,
       cardHead("Disagreements", listed.length > 0 && button("Look again", () => look(true), SMALL)),
       h(
         "p.soft",
-        total ? `People disagree on ${counted(total, "item")}. ${shown}` : "There is none to settle.",
+        total ? `People disagree on ${counted(total, "item")}.${more}` : "There is none to settle.",
       ),
       listed.length > 0 && h("ol.suspects", listed.map(row)),
     );

@@ -8,7 +8,7 @@ import { button, cardHead, link, quoted } from "../lib/widgets.js";
 import { download, downloadLabels, save } from "../parts/actions.js";
 import { isSearch } from "../parts/figures.js";
 import { labelPrice } from "../parts/prices.js";
-import { labelLink } from "../parts/status.js";
+import { auditProgress, isDoubleChecked, labelLink } from "../parts/status.js";
 import { confusionMatrix } from "./by-class.js";
 
 const SMALL = { class: "small" };
@@ -46,7 +46,10 @@ async function audits(queue, { me, refresh }) {
       queue,
       "audit",
       found,
-      [h("p", findings(found)), found.finished_at && !found.superseded && details(found, queue)],
+      [
+        h("p", found.error === null ? auditProgress(queue, found) : findings(found)),
+        found.finished_at && !found.superseded && details(found, queue),
+      ],
       isAdmin &&
         !found.superseded &&
         !found.finished_at && [
@@ -62,8 +65,7 @@ async function audits(queue, { me, refresh }) {
   ];
 }
 
-function findings({ answered, labels, judged, mistakes, confidence, error, low, high, ...found }) {
-  if (error === null) return `${count(answered)} of ${counted(labels, "random item")} have an answer.`;
+function findings({ judged, mistakes, confidence, error, low, high, ...found }) {
   const result = `The model got ${count(mistakes)} of ${counted(judged, "random item")} wrong, or ${percent(error)}.`;
   const interval = `With ${percent(confidence)} confidence, its error is between ${percent(low)} and ${percent(high)}.`;
   const imports = `Of ${counted(found.imported, "imported label")} among them, ${count(found.imported_mistakes)} proved wrong.`;
@@ -106,7 +108,10 @@ function kept(queue, kind, found, statement, actions) {
 
 function begin(queue, done) {
   const [{ budget }, price] = [queue.settings, labelPrice(queue)];
-  const cost = price ? `They cost ${priceText(price)} each` : "They are paid for like any label";
+  const unpriced = isDoubleChecked(queue)
+    ? "They take several paid answers each"
+    : "They are paid for like any label";
+  const cost = price ? `They cost ${priceText(price)} each` : unpriced;
   const hint = budget === null ? cost : `${cost}, and raise the budget if it has no room`;
   const fields = [
     field("Random items to label", numberInput("labels", 200, { min: 1, max: 10_000, isWhole: true }), hint),

@@ -82,17 +82,20 @@ export function reviewPanel(page) {
     );
   }
 
+  function about() {
+    if (!review) return "The model can point out the labels that are most likely to be wrong.";
+    if (!review.total) return "There is no label for the model to check.";
+    return `The model disagrees with ${count(review.doubtful)} of ${counted(review.total, "label")} not yet reviewed.`;
+  }
+
   function draw() {
-    const about = review
-      ? `The model disagrees with ${count(review.doubtful)} of ${counted(review.total, "label")} not yet reviewed.`
-      : "The model can point out the labels that are most likely to be wrong.";
     update(
       element,
       cardHead(
         "Review",
         hasLabels() && button(review ? "Look again" : "Find doubtful labels", find, { class: "small" }),
       ),
-      h("p.soft", about),
+      h("p.soft", about()),
       review?.doubtful > 0 && h("ol.suspects", review.items.slice(0, review.doubtful).map(row)),
     );
   }

@@ -10,6 +10,8 @@ import { isAuditing, isSearch, qualityFigures, range } from "../parts/figures.js
 import { hasOnePrice } from "../parts/prices.js";
 import { editSettings, reopenButton, setPaused, settingsTitle } from "../parts/settings.js";
 import {
+  isDoubleChecked,
+  itemsToAudit,
   labelLink,
   labelsToGo,
   progress,
@@ -82,15 +84,20 @@ function toGoFigure(queue) {
     return figure(label, rows && fresh ? count(rows.model) : "–", "items that nobody labelled");
   }
   const more = labelsToGo(queue);
-  const note = isAuditing(queue) ? "in the audit" : forecast && `90% range: ${range(forecast, count)}`;
+  if (more === null && isAuditing(queue))
+    return figure("Items to go", count(itemsToAudit(queue)), "in the audit");
+  const note = isAuditing(queue) ? auditNote(queue) : forecast && `90% range: ${range(forecast, count)}`;
   return figure("Labels to go", more === null ? "–" : count(more), note);
 }
 
+const auditNote = (queue) =>
+  isDoubleChecked(queue) ? `with ${counted(itemsToAudit(queue), "item")} left to audit` : "in the audit";
+
 function spentFigure(queue) {
   const { spent, gamma } = queue;
-  const { prices, answers_per_item } = queue.settings;
+  const { prices } = queue.settings;
   if (prices) {
-    const unit = answers_per_item === 1 ? "a label" : "an answer";
+    const unit = isDoubleChecked(queue) ? "an answer" : "a label";
     const note = hasOnePrice(queue) ? `now ${priceText(prices.label)} ${unit}` : "at each annotator's price";
     return figure("Spent", money(spent.money), note);
   }
