@@ -122,3 +122,16 @@ def test_someone_who_shares_no_item_is_given_no_accuracy(new_queue):
     queue = new_queue()
     queue.label(8)
     assert queue.get("annotators")["annotators"][0]["accuracy"] is None
+
+
+def test_an_audit_leaves_the_past_of_the_curve_where_it_was(new_queue):
+    queue = new_queue(answers_per_item=2, max_lag=0)
+    for _ in range(12):
+        for name in ("a1", "a2"):
+            ok(queue.answer(queue.next(name), name, next=False), 201)
+    queue.status()
+    before = [point["paid"] for point in queue.get("forecast")["curve"] if point["labels"] < 12]
+    ok(queue.post("audit", labels=5))
+    ok(queue.answer(queue.next("a1"), "a1", next=False), 201)
+    queue.status()
+    assert before == [point["paid"] for point in queue.get("forecast")["curve"] if point["labels"] < 12] != []

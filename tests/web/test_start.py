@@ -85,7 +85,8 @@ def test_the_form_outlives_a_reload_and_opens_no_old_queue(visit, http):
 def test_added_items_are_settled_by_a_button(visit, http):
     dates = table("day,size", lambda row: f"2024-01-{row % 28 + 1:02},{row * row}")
     page = visit(f"/queues/{Queue(http, upload(http, dates), None).name}")
-    button(page, "Add items").click()
+    # The panels above it are still loading, and can move it from under a click.
+    button(page, "Add items").press("Enter")
     more = {"name": "more.csv", "mimeType": "text/csv", "buffer": b"day,size\n01/02/2024,3\n03/04/2024,5"}
     page.get_by_label("A file like the first").set_input_files(more)
     page.get_by_role("dialog").get_by_role("button", name="Add").press("Enter")

@@ -64,6 +64,13 @@ def _to_audit(state: QueueState) -> int:
     return sum(map(state.wanted, state.audit.unanswered)) if state.audit else 0
 
 
+def _paid_for_audit(state: QueueState) -> int:
+    if not (audit := state.audit):
+        return 0
+    given = (answer for item in audit.sample.predictions for answer in state.answers.by_item.get(item, ()))
+    return sum(bool(answer.price) and answer.seq > audit.seq for answer in given)
+
+
 def _room(state: QueueState, distinct: int) -> int:
     """The most labels that the budget and the pool allow."""
     answered: Collection[int] = state.labels
@@ -77,7 +84,7 @@ def _room(state: QueueState, distinct: int) -> int:
 def _curve(dispatcher: Dispatcher, distinct: int, outlook: Outlook) -> list[shapes.CurvePoint]:
     state, now = dispatcher.state, outlook.now
     per_label = (1 + outlook.refusals / outlook.horizon) * state.people.answers_per_label
-    audited = len(state.audit.sample.predictions) if state.audit else 0
+    audited = _to_audit(state) + _paid_for_audit(state)
     start, end = state.paid + _to_audit(state), state.paid + _room(state, distinct)
 
     sizes, *errors = np.array([(point.size, point.mean, point.low, point.high) for point in outlook.curve]).T
