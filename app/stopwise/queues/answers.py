@@ -2,12 +2,11 @@
 
 import dataclasses
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from math import fsum
 
 from msgspec.structs import replace
 
 from stopwise.contract.spec import Prices
+from stopwise.queues.bills import cost_of, money_of
 from stopwise.queues.events import Verdict
 from stopwise.queues.votes import Answer, Panel, Price, commonest
 
@@ -122,10 +121,10 @@ class Answers:
 
     def cost(self) -> float:
         """In units of error rate."""
-        return _cost(self._prices.items())
+        return cost_of(self._prices.items())
 
     def money(self, prices: Prices) -> float:
-        return _money(self._prices.items(), prices)
+        return money_of(self._prices.items(), prices)
 
     def spend(self, prices: Prices | None) -> dict[str, tuple[int, float, float | None]]:
         """By annotator: `paid`, `cost` and `money`."""
@@ -133,7 +132,7 @@ class Answers:
         for price, count in self._prices.items():
             bills[price.annotator].append((price, count))
         return {
-            name: (sum(count for _, count in bill), _cost(bill), _money(bill, prices) if prices else None)
+            name: (sum(count for _, count in bill), cost_of(bill), money_of(bill, prices) if prices else None)
             for name, bill in bills.items()
         }
 
@@ -170,15 +169,3 @@ class Answers:
         self.counts[label.name] -= 1
         self.counts[name] += 1
         label.name = name
-
-
-def _cost(bill: Iterable[tuple[Price, int]]) -> float:
-    return fsum(price.gamma * count for price, count in bill)
-
-
-def _money(bill: Iterable[tuple[Price, int]], prices: Prices) -> float:
-    """An answer that was bought at a bare gamma counts as what that much error is worth now."""
-    worth = prices.error * prices.predictions
-    return fsum(
-        (price.gamma * worth if price.money is None else price.money) * count for price, count in bill
-    )

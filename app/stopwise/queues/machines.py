@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from stopwise.contract.annotators import patched
 from stopwise.contract.spec import Prices, QueueSettings
 from stopwise.queues import events
+from stopwise.queues.bills import cost_of, money_of
 from stopwise.queues.known import Rows
 from stopwise.queues.suggestions import Suggestions
 
@@ -72,14 +73,10 @@ class Machine:
         return code, self.answers.names[code] if code >= 0 else None
 
     def cost(self) -> float:
-        return fsum(price.gamma * count for price, count in self.prices.items())
+        return cost_of(self.prices.items())
 
     def money(self, prices: Prices) -> float:
-        worth = prices.error * prices.predictions
-        return fsum(
-            (price.gamma * worth if price.money is None else price.money) * count
-            for price, count in self.prices.items()
-        )
+        return money_of(self.prices.items(), prices)
 
     def cost_in_labels(self) -> float:
         return fsum(price.labels * count for price, count in self.prices.items())

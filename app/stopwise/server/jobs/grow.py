@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from stopwise.contract.datasets import Report
 from stopwise.errors import InvalidInput, StopwiseError
 from stopwise.features.dataset import Context, Prepared
 from stopwise.features.growth import extend
 from stopwise.queues.classes import check_suggestion, new_classes
 from stopwise.queues.events import Changed, Event, Grown
-from stopwise.queues.suggestions import Suggestions
+from stopwise.queues.state import QueueState
 from stopwise.server.jobs.dataset_blobs import reopen, store
 from stopwise.server.store import datasets, job_queue, log, queues
 from stopwise.server.store.context import AppContext
@@ -73,32 +74,31 @@ def _tell(
     log.advance(connection, queue.id)
     known = grown.pool.known[before:]
     events: list[Event] = [Grown(time.time(), before, len(grown.items))]
-    if names := [grown.pool.known_names[code] for code in np.unique(known[known >= 0])]:
-        state = Replica(connection, app.blobs, queue.id).state
-        names = list(filter(log.first_settings(connection, queue.id).takes_label, names))
-        try:
-            found = new_classes(state.spec, map(state.current_name, names))
-        except InvalidInput as error:
-            unknown = next(name for name in names if state.current_name(name) not in state.spec.classes)
-            place = grown.report.label_places[unknown]
-            raise InvalidInput(error.code, f"For the queue {queue.name!r}, {place}: {error}") from None
-        events += [Changed(time.time(), {"classes": [*state.spec.classes, *found]})] if found else []
-    if suggestions := grown.pool.suggestions:
-        _check_suggestions(
-            connection, app, queue, suggestions.of_rows(np.arange(before, len(grown.items))), grown
+    names = [grown.pool.known_names[code] for code in np.unique(known[known >= 0])]
+    suggestions = grown.pool.suggestions
+    if names or suggestions:
+        state, first = (
+            Replica(connection, app.blobs, queue.id).state,
+            log.first_settings(connection, queue.id),
         )
+        if found := _further_classes(state, list(filter(first.takes_label, names)), grown.report, queue.name):
+            events.append(Changed(time.time(), {"classes": [*state.spec.classes, *found]}))
+        counts = suggestions.of_rows(np.arange(before, len(grown.items))).counts if suggestions else {}
+        for name, count in counts.items():
+            if count and first.takes_label(name):
+                place = f"{grown.report.suggestion_places[name]}, for the queue {queue.name!r}"
+                check_suggestion(state.spec, state.current_name(name), place)
     log.append(connection, queue.id, events)
     job_queue.request(connection, job_queue.QUEUE_JOBS, queue.id)
 
 
-def _check_suggestions(
-    connection: Connection, app: AppContext, queue: queues.QueueRow, added: Suggestions, grown: Prepared
-) -> None:
-    state, first = Replica(connection, app.blobs, queue.id).state, log.first_settings(connection, queue.id)
-    for name, count in added.counts.items():
-        if count and first.takes_label(name):
-            place = f"{grown.report.suggestion_places[name]}, for the queue {queue.name!r}"
-            check_suggestion(state.spec, state.current_name(name), place)
+def _further_classes(state: QueueState, names: list[str], report: Report, queue: str) -> list[str]:
+    try:
+        return new_classes(state.spec, map(state.current_name, names))
+    except InvalidInput as error:
+        unknown = next(name for name in names if state.current_name(name) not in state.spec.classes)
+        place = report.label_places[unknown]
+        raise InvalidInput(error.code, f"For the queue {queue!r}, {place}: {error}") from None
 
 
 def _oldest_waiting(connection: Connection, dataset_id: str) -> AddedFile | None:

@@ -9,7 +9,6 @@ from stopwise.core import class_figures
 from stopwise.exports.card import Card
 from stopwise.exports.model import SavedModel
 from stopwise.exports.predictor import Predictor
-from stopwise.features.dataset import Encoder
 from stopwise.goals.audits import CONFIDENCE, findings
 from stopwise.goals.confusion import confusion_of
 from stopwise.server.jobs.context import TrainingContext
@@ -42,8 +41,7 @@ def model_writer(context: TrainingContext) -> Callable[[IO[bytes]], None]:
         per_class=[figures.model_dump() for figures in per_class],
         audit=findings(state.audit, CONFIDENCE).model_dump(mode="json") if state.audit else None,
     )
-    encoder = Encoder(context.manifest.recipe, context.app.blobs.arrays(context.manifest.encoder))
-    saved = SavedModel(card, encoder, Predictor.of(training))
+    saved = SavedModel(card, context.encoder, Predictor.of(training))
     return lambda file: saved.write(file, training.features)
 
 

@@ -6,7 +6,7 @@ import msgspec
 
 from stopwise.errors import TooLarge
 from stopwise.exports.predictor import Predictor
-from stopwise.features.dataset import Context, Encoder
+from stopwise.features.dataset import Context
 from stopwise.features.reading import encode
 from stopwise.server.jobs.context import TrainingContext
 from stopwise.server.jobs.tasks._download import publish
@@ -17,9 +17,7 @@ _MOST_PROBABILITIES = 10_000_000
 
 def run(context: TrainingContext, task_id: str, task: Predict) -> dict[str, Any]:
     app = context.app
-    encoder = Encoder(context.manifest.recipe, app.blobs.arrays(context.manifest.encoder)).reading(
-        task.options
-    )
+    encoder = context.encoder.reading(task.options)
     ids, features = encode(app.blobs.path(task.upload), task.filename, encoder, Context(cache=app.cache))
     training, classes = context.train(), context.state.spec.classes
     if task.probabilities and len(ids) * len(classes) > _MOST_PROBABILITIES:
